@@ -1,0 +1,99 @@
+"""What the benchmarks share: scratch clones, the binary under test, and the reference scorer."""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import tarfile
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PROJECT = Path(__file__).resolve().parent.parent
+HISTORIES = ("nvim-lspconfig", "secp256k1", "neovim")
+
+
+@dataclass
+class Run:
+    code: int
+    stdout: str
+    seconds: float
+    peak_mb: float
+
+    def json(self) -> Any:
+        return json.loads(self.stdout)
+
+
+@dataclass
+class Bench:
+    shared: Path
+    binary: Path
+    work: Path
+    clones: dict[str, Path]
+
+    def backup(self, name: str) -> Path:
+        folder = self.work / "backups" / name
+        if not folder.exists():
+            with tarfile.open(self.shared / "data" / "history" / f"{name}.tar.xz") as archive:
+                archive.extractall(folder.parent, filter="data")
+        return folder
+
+    def checkout(self, name: str) -> Path:
+        """A new repository with no lessons. It holds the history's code if a clone of that was given."""
+        folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.work))
+        source = self.clones.get(name)
+        command = ["clone", "--shared", str(source)] if source else ["init"]
+        subprocess.run(["git", *command, "--quiet", str(folder)], check=True)
+        return folder
+
+    def run(self, repository: Path, *args: str | Path, expect: tuple[int, ...] = (0,), **env: str) -> Run:
+        command = [str(self.binary), "-C", str(repository), "--json", *map(str, args)]
+        with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
+            began = time.monotonic()
+            process = subprocess.Popen(command, stdout=output, env=os.environ | {"PRECEDENT_JUDGE": "builtin"} | env)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.monotonic() - began
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            run = Run(process.returncode, output.read(), seconds, usage.ru_maxrss / 1024)
+        if run.code not in expect:
+            raise SystemExit(f"{' '.join(command)} exited with {run.code}")
+        return run
+
+    def learned(self, name: str, **env: str) -> Path:
+        repository = self.checkout(name)
+        self.run(repository, "learn", "--quiet", "--from-backup", self.backup(name), expect=(0,), **env)
+        return repository
+
+    def score(self, kind: str, labels: str, output: str, *repos: str) -> Any:
+        command = [str(self.shared / "score"), kind, str(self.shared / "data" / "labels" / labels), *repos]
+        return json.loads(subprocess.run(command, input=output, text=True, capture_output=True, check=True).stdout)
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("shared", type=Path, help="the folder with data/, score and github-stand-in/")
+    options.add_argument(
+        "--clone", action="append", default=[], metavar="NAME=PATH", help="a clone of a history's code"
+    )
+    options.add_argument("--binary", type=Path, default=PROJECT / "target" / "release" / "precedent")
+    options.add_argument("--work", type=Path, default=PROJECT / "target" / "bench", help="scratch folder")
+    return options
+
+
+def bench(args: argparse.Namespace) -> Bench:
+    args.work.mkdir(parents=True, exist_ok=True)
+    clones = {name: Path(path).resolve() for name, _, path in (clone.partition("=") for clone in args.clone)}
+    return Bench(args.shared.resolve(), args.binary.resolve(), args.work.resolve(), clones)
+
+
+def table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def show(figure: str, value: object) -> None:
+    print(f"{figure:<72} {value}", flush=True)

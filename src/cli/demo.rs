@@ -1,0 +1,117 @@
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::Args;
+use console::style;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::output::{self, Report};
+use crate::domain::error::{Error, OrFail, Result};
+use crate::flows::demo::{BACKUP, build};
+use crate::repo::files::CHECK_DISK;
+
+/// Make a small repository with an invented review history, and run the real commands on it
+///
+/// It needs no token and no network.
+#[derive(Args)]
+#[command(after_help = "Example:\n  precedent demo")]
+pub struct DemoArgs {
+    /// Where to make it [default: a new temporary folder]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+}
+
+pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
+    let dir = match args.folder {
+        Some(folder) => context.dir().join(folder),
+        None => tempfile::Builder::new()
+            .prefix("precedent-demo-")
+            .tempdir()
+            .or_fail("cannot make a temporary folder", CHECK_DISK)?
+            .keep(),
+    };
+    build(&dir, context.now)?;
+    let mut tour = Tour { dir: &dir, as_json: context.global.json, steps: Vec::new() };
+    tour.say("This is a sample shop with five merged pull requests. Its code, reviews and people are invented.\n");
+    tour.step("Learn from its reviews", &["learn", "--from-backup", BACKUP])?;
+    let strongest = tour.strongest_lesson()?;
+    tour.step(
+        "Every lesson has its evidence. Two of these threads got no reply, and were settled by the merged code",
+        &["why", &strongest],
+    )?;
+    let rule = "Log through `log`, never with `print`";
+    tour.step(
+        "With no model, a lesson quotes a reviewer. Reword one if you like; your words stay",
+        &["lesson", "edit", &strongest, "--rule", rule],
+    )?;
+    let note = [
+        "note",
+        "Never edit a migration that has been merged",
+        "--because",
+        "it has already run in production",
+        "--paths",
+        "db/",
+    ];
+    tour.step("Add what no reviewer has had to say yet", &note)?;
+    tour.step(
+        "Ask what matters for the file that you, or your agent, are about to write",
+        &["lessons", "shop/invoices.py"],
+    )?;
+    let closing = format!(
+        "\nThe sample is in {}; have a look at .agents/review-lessons.md there.\nFor your own repository, run `precedent learn` in a clone of it.\n",
+        dir.display()
+    );
+    Ok(Report::new(closing, json!({"directory": dir.to_string_lossy(), "steps": tour.steps})))
+}
+
+struct Tour<'a> {
+    dir: &'a Path,
+    as_json: bool,
+    steps: Vec<Value>,
+}
+
+impl Tour<'_> {
+    fn say(&self, text: &str) {
+        if !self.as_json {
+            let _ = output::print(text);
+        }
+    }
+
+    fn step(&mut self, about: &str, args: &[&str]) -> Result<()> {
+        let quoted: Vec<String> =
+            args.iter().map(|arg| if arg.contains(' ') { format!("'{arg}'") } else { (*arg).to_owned() }).collect();
+        let command = format!("precedent {}", quoted.join(" "));
+        self.say(&format!(
+            "\n{}\n{}\n",
+            style(format!("# {about}.")).dim(),
+            style(format!("$ {command}")).cyan().bold()
+        ));
+        let printed = self.precedent(args)?;
+        self.say(&printed);
+        self.steps.push(json!({"command": command, "output": printed}));
+        Ok(())
+    }
+
+    fn strongest_lesson(&self) -> Result<String> {
+        let listed: Value = serde_json::from_str(&self.precedent(&["lessons", "--json"])?).unwrap_or_default();
+        Ok(listed["lessons"][0]["id"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// Runs this same program, kept from the user's model and from any download.
+    fn precedent(&self, args: &[&str]) -> Result<String> {
+        let attempt = "cannot run precedent";
+        let mut command = Command::new(env::current_exe().or_fail(attempt, "reinstall it")?);
+        command.args(args).current_dir(self.dir).env("PRECEDENT_EMBEDDINGS", "off").env("PRECEDENT_JUDGE", "builtin");
+        if console::colors_enabled() && !self.as_json {
+            command.env("CLICOLOR_FORCE", "1");
+        }
+        let output = command.output().or_fail(attempt, "reinstall it")?;
+        if !output.status.success() {
+            let cause = format!("the demo's `{}` failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
+            return Err(Error::failed(cause, "run `precedent doctor --offline` in the demo's folder"));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

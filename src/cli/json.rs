@@ -1,0 +1,75 @@
+//! Lessons and threads as `--json` shows them. Keys may be added, and never removed or changed.
+
+use serde_json::{Value, json};
+
+use crate::domain::lesson::Evidence;
+use crate::domain::ranking::Ranked;
+use crate::domain::thread::{Settled, ThreadKey};
+
+pub fn lesson(Ranked { id, lesson, assessment, .. }: &Ranked) -> Value {
+    json!({
+        "id": id,
+        "rule": lesson.rule(),
+        "standing": assessment.standing,
+        "activity": assessment.activity,
+        "state": assessment.state,
+        "standing_reason": assessment.because,
+        "quotation": lesson.is_quotation(),
+        "note": lesson.note.is_some(),
+        "because": lesson.note.as_ref().and_then(|note| note.because.as_ref()),
+        "type": lesson.kind(),
+        "when": lesson.condition(),
+        "look_at": lesson.look_at(),
+        "paths": lesson.paths(),
+        "prs": assessment.prs,
+        "reviewers": assessment.reviewers,
+        "last_evidence": assessment.last_evidence,
+        "reopened_by": assessment.reopened_by.map(|newer| json!({"pr": newer.pr, "url": newer.url})),
+        "superseded_by": lesson.superseded_by,
+        "aliases": lesson.aliases,
+        "evidence": lesson.evidence_by_date().into_iter().map(|(key, piece)| evidence(key, piece)).collect::<Value>(),
+        "contrary": lesson.contrary.iter().map(|(key, piece)| evidence(*key, piece)).collect::<Value>(),
+    })
+}
+
+fn evidence(key: ThreadKey, evidence: &Evidence) -> Value {
+    json!({
+        "comment_id": key.comment_id(),
+        "pr": evidence.pr,
+        "outcome": evidence.outcome,
+        "url": evidence.url,
+        "thread": key,
+        "source": key.source,
+        "basis": evidence.basis,
+        "says": evidence.says,
+        "reason": evidence.reason,
+        "reviewer": evidence.reviewer,
+        "role": evidence.role,
+        "path": evidence.path,
+        "date": evidence.date,
+        "judge": evidence.judge,
+    })
+}
+
+pub fn thread(Settled { thread, verdict }: &Settled) -> Value {
+    json!({
+        "comment_id": thread.key.comment_id(),
+        "pr": thread.pr,
+        "source": thread.key.source,
+        "path": thread.path(),
+        "outcome": verdict.outcome,
+        "basis": verdict.basis,
+        "thread": thread.key,
+        "line": thread.spot.as_ref().and_then(|spot| spot.line),
+        "url": thread.url,
+        "reviewer": thread.point.login,
+        "role": thread.point.role,
+        "date": thread.point.at,
+        "body": thread.point.body,
+        "replies": thread.replies.len(),
+        "reason": verdict.reason,
+        "code": thread.landing,
+        "judge": verdict.judge,
+        "cues": verdict.cues,
+    })
+}

@@ -1,0 +1,166 @@
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use serde_json::json;
+
+use super::Context;
+use super::lessons::listing;
+use super::output::{Report, plain};
+use crate::domain::error::Result;
+use crate::domain::ranking::{ADOPTED_CAP, Ranked, rank};
+use crate::domain::standing::Standing;
+use crate::domain::text::counted;
+use crate::domain::view::TARGET_THREADS;
+use crate::flows::learn::{History, Learned, Options, Scope, learn};
+use crate::flows::project::Saved;
+use crate::repo::workspace::VIEW;
+
+/// Sync review history, settle how each thread ended, and update the lessons
+///
+/// The first run takes the newest 500 pull requests, and later runs take what has changed. The result goes to
+/// .agents/review-lessons.md.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  precedent learn\n  precedent learn --since 2025-01-01\n  precedent learn --from-backup ../backup"
+)]
+pub struct LearnArgs {
+    /// Sync every pull request
+    #[arg(long, group = "scope", conflicts_with = "offline")]
+    all: bool,
+    /// Sync the pull requests updated since DATE (2025-01-31, in UTC)
+    #[arg(long, group = "scope", conflicts_with = "offline", value_name = "DATE", value_parser = moment)]
+    since: Option<Timestamp>,
+    /// Sync the pull requests numbered above N
+    #[arg(long, group = "scope", conflicts_with = "offline", value_name = "N", value_parser = pull_number)]
+    from: Option<u64>,
+    /// Sync this pull request; may be repeated
+    #[arg(long, group = "scope", conflicts_with = "offline", value_name = "N", value_parser = pull_number)]
+    pr: Vec<u64>,
+    /// Learn only from your own newest 40 pull requests, up to 20 threads, without bots
+    #[arg(long, group = "scope", conflicts_with = "from_backup")]
+    mine: bool,
+    /// Use no network: learn from what is stored, or from the backup
+    #[arg(long)]
+    offline: bool,
+    /// Read a backup made by github-metadata-backup or python-github-backup
+    #[arg(long, value_name = "DIR")]
+    from_backup: Option<PathBuf>,
+    /// Read pull requests again even if the forge says that they have not changed
+    #[arg(long, conflicts_with_all = ["offline", "from_backup"])]
+    refresh: bool,
+    /// Give up rather than wait longer than this for a rate limit
+    #[arg(long, value_name = "SECONDS", default_value_t = 3700)]
+    max_wait: u64,
+}
+
+pub fn moment(text: &str) -> Result<Timestamp, String> {
+    let in_utc = || text.trim().parse::<DateTime>()?.to_zoned_datetime(TimeZone::UTC).map(|zoned| zoned.timestamp());
+    text.trim()
+        .parse()
+        .or_else(|_| in_utc())
+        .map_err(|_| "write the date as YYYY-MM-DD, or as 2025-01-31T12:00:00Z".to_owned())
+}
+
+pub fn pull_number(text: &str) -> Result<u64, String> {
+    text.trim_start_matches('#').parse().map_err(|_| "expected a pull request's number".to_owned())
+}
+
+pub fn run(args: LearnArgs, context: &Context) -> Result<Report> {
+    let scope = match (args.since, args.from) {
+        (Some(since), _) => Scope::Since(since),
+        (_, Some(number)) => Scope::After(number),
+        _ if args.all => Scope::All,
+        _ if args.mine => Scope::Mine,
+        _ if args.pr.is_empty() => Scope::Recent,
+        _ => Scope::Pulls(args.pr),
+    };
+    let history = match args.from_backup {
+        Some(dir) => History::Backup(context.dir().join(dir)),
+        None if args.offline => History::Stored,
+        None => History::Forge {
+            choice: context.forge(),
+            max_wait: Duration::from_secs(args.max_wait),
+            refresh: args.refresh,
+        },
+    };
+    let project = context.project()?;
+    let Saved { value: learned, ledger, view_problem } =
+        learn(&project, &Options { history, scope, embeddings: context.embeddings(args.offline) })?;
+
+    let ranked = rank(&ledger, &project.people(&ledger), &[]);
+    let live: Vec<&Ranked> = ranked.iter().filter(|ranked| ranked.is_live()).collect();
+    let count = |standing| live.iter().filter(|ranked| ranked.assessment.standing == standing).count();
+    let moved = |to: fn(&Ranked) -> bool, was_adopted: bool| -> Vec<&Ranked> {
+        let changed =
+            |ranked: &&Ranked| to(ranked) && (learned.before.get(ranked.id) == Some(&Standing::Adopted)) == was_adopted;
+        live.iter().copied().filter(changed).collect()
+    };
+    let newly_adopted = moved(|ranked| ranked.assessment.standing == Standing::Adopted, false);
+    let reopened = moved(
+        |ranked| ranked.assessment.reopened_by.is_some() && ranked.assessment.standing == Standing::Candidate,
+        true,
+    );
+    let view = project
+        .workspace
+        .locate(VIEW)
+        .ok()
+        .filter(|_| view_problem.is_none())
+        .map(|path| project.workspace.shown(&path));
+
+    let mut text = summary(&learned, ledger.repository.as_deref());
+    let standings = [Standing::Adopted, Standing::Candidate, Standing::Rejected, Standing::Superseded]
+        .map(|standing| (standing, count(standing)));
+    let shown = standings.iter().filter(|(standing, count)| *count > 0 || *standing == Standing::Adopted);
+    let _ = writeln!(
+        text,
+        "Lessons: {}.",
+        shown.map(|(standing, count)| format!("{count} {standing}")).collect::<Vec<_>>().join(", ")
+    );
+    for (title, lessons) in [("Newly adopted", &newly_adopted), ("Reopened by newer evidence", &reopened)] {
+        text += &listing(title, lessons, ADOPTED_CAP);
+    }
+    if let Some(view) = &view {
+        let _ = writeln!(text, "\nThe lessons are in {view}. `precedent why ID` shows the evidence for one.");
+    }
+    let ids = |lessons: &[&Ranked]| lessons.iter().map(|ranked| ranked.id.to_string()).collect::<Vec<_>>();
+    let json = json!({
+        "repository": ledger.repository,
+        "pull_requests": learned.sample.pulls,
+        "changed_pull_requests": learned.changed_pulls,
+        "threads": learned.sample.threads,
+        "shortfall": learned.sample.author.is_some().then(|| learned.sample.shortfall()),
+        "outcomes": learned.outcomes,
+        "standings": standings.into_iter().collect::<std::collections::BTreeMap<_, _>>(),
+        "newly_adopted": ids(&newly_adopted),
+        "reopened": ids(&reopened),
+        "view": view,
+    });
+    Ok(Report::new(text, json).lacking(view_problem))
+}
+
+fn summary(Learned { sample, outcomes, changed_pulls, .. }: &Learned, repository: Option<&str>) -> String {
+    let whose = sample.author.as_deref().map(|author| format!(" by {}", plain(author))).unwrap_or_default();
+    let (name, pulls) = (plain(repository.unwrap_or("This repository")), counted(sample.pulls, "pull request"));
+    let mut text =
+        format!("{name}: {pulls}{whose} ({changed_pulls} new or changed), {}.\n", counted(sample.threads, "thread"));
+    if sample.author.is_some() && sample.shortfall() > 0 {
+        let _ = writeln!(
+            text,
+            "That is short by {} of the target of {TARGET_THREADS} threads. `precedent learn` reads everyone's.",
+            sample.shortfall()
+        );
+    }
+    if !outcomes.is_empty() {
+        let _ = writeln!(
+            text,
+            "Outcomes: {}.",
+            outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect::<Vec<_>>().join(", ")
+        );
+    }
+    text
+}

@@ -1,0 +1,124 @@
+use clap::{ArgGroup, Args, Subcommand};
+use jiff::civil::Date;
+use serde_json::{Value, json};
+
+use super::lessons::listing;
+use super::output::Report;
+use super::{Context, json};
+use crate::domain::corrections::Rewording;
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Decision, LessonId, LessonType};
+use crate::domain::ranking::{Ranked, rank};
+use crate::flows::project::Saved;
+
+/// Correct a lesson. The correction outlasts every run
+#[derive(Subcommand)]
+pub enum LessonCommand {
+    /// Stop showing a lesson, also when reviewers make its point again
+    #[command(after_help = "Example:\n  precedent lesson dismiss 3f9a --because \"the formatter does this now\"")]
+    Dismiss {
+        /// The lesson's id, or the start of it
+        id: String,
+        /// Why, for your teammates
+        #[arg(long, value_name = "WHY")]
+        because: Option<String>,
+        /// Take the dismissal back
+        #[arg(long, conflicts_with = "because")]
+        undo: bool,
+    },
+    /// Put a lesson in your own words, or change where it applies
+    #[command(after_help = "Example:\n  precedent lesson edit 3f9a --rule \"Pass a timeout to every HTTP call\"")]
+    #[command(group(ArgGroup::new("change").required(true).multiple(true).args(["rule", "because", "when", "look_at", "kind", "paths"])))]
+    Edit {
+        /// The lesson's id, or the start of it
+        id: String,
+        /// What to do or avoid
+        #[arg(long, value_name = "TEXT")]
+        rule: Option<String>,
+        /// A note's reasoning
+        #[arg(long, value_name = "WHY")]
+        because: Option<String>,
+        #[command(flatten)]
+        details: Details,
+    },
+    /// Make one lesson of several that make the same point
+    #[command(after_help = "Example:\n  precedent lesson merge 3f9a 77c0")]
+    Merge {
+        /// The lesson whose id and wording stay
+        id: String,
+        /// The lessons to fold into it; their ids go on working
+        #[arg(required = true, value_name = "OTHER")]
+        others: Vec<String>,
+    },
+    /// Move threads that make another point into a lesson of their own
+    #[command(after_help = "Example:\n  precedent lesson split 3f9a line-1204 line-1377")]
+    Split {
+        /// The lesson's id, or the start of it
+        id: String,
+        /// The threads to move, as `precedent why` names them, or their comment ids
+        #[arg(required = true, value_name = "THREAD")]
+        threads: Vec<String>,
+        /// The new lesson's wording
+        #[arg(long, value_name = "TEXT")]
+        rule: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Details {
+    /// Where it applies, as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    paths: Vec<String>,
+    /// The situation in which it holds
+    #[arg(long, value_name = "TEXT")]
+    when: Option<String>,
+    /// What to look at in a change
+    #[arg(long, value_name = "TEXT")]
+    look_at: Option<String>,
+    /// correctness, convention or preference
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<LessonType>,
+}
+
+impl From<Details> for Rewording {
+    fn from(Details { paths, when, look_at, kind }: Details) -> Self {
+        // `--paths ''` clears them, so that the lesson applies everywhere.
+        let paths = (!paths.is_empty()).then(|| paths.into_iter().filter(|glob| !glob.is_empty()).collect());
+        Self { paths, when, look_at, kind, ..Self::default() }
+    }
+}
+
+pub fn run(command: LessonCommand, context: &Context) -> Result<Report> {
+    match command {
+        LessonCommand::Dismiss { id, because, undo } => {
+            change(context, if undo { "Restored" } else { "Dismissed" }, |ledger, today| {
+                Ok(vec![ledger.dismiss(&id, (!undo).then_some(Decision { because, date: Some(today) }))?])
+            })
+        }
+        LessonCommand::Edit { id, rule, because, details } => change(context, "Edited", |ledger, _| {
+            Ok(vec![ledger.edit(&id, Rewording { rule, because, ..details.into() })?])
+        }),
+        LessonCommand::Merge { id, others } => {
+            change(context, "Merged", |ledger, _| Ok(vec![ledger.merge(&id, &others)?]))
+        }
+        LessonCommand::Split { id, threads, rule } => {
+            change(context, "Split", |ledger, _| Ok(ledger.split(&id, &threads, rule)?.into()))
+        }
+    }
+}
+
+/// Applies a change to the ledger, and shows the lessons that it names.
+pub fn change(
+    context: &Context,
+    title: &str,
+    apply: impl FnOnce(&mut Ledger, Date) -> Result<Vec<LessonId>>,
+) -> Result<Report> {
+    let project = context.project()?;
+    let Saved { value: ids, ledger, view_problem } = project.update(None, |ledger| apply(ledger, project.today()))?;
+    let ranked = rank(&ledger, &project.people(&ledger), &[]);
+    let changed: Vec<&Ranked> = ids.iter().filter_map(|id| ranked.iter().find(|ranked| ranked.id == id)).collect();
+    let lessons: Value = changed.iter().map(|ranked| json::lesson(ranked)).collect();
+    let text = listing(title, &changed, usize::MAX).trim_start().to_owned();
+    Ok(Report::new(text, json!({"id": ids.last(), "lessons": lessons})).lacking(view_problem))
+}

@@ -1,0 +1,102 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use console::style;
+use serde_json::{Value, json};
+
+use super::output::{Report, hanging, plain};
+use super::{Context, json};
+use crate::domain::error::Result;
+use crate::domain::ranking::{ADOPTED_CAP, CANDIDATE_CAP, Ranked, rank};
+use crate::domain::standing::{Activity, Standing};
+use crate::domain::text::counted;
+use crate::domain::thread::Outcome;
+
+pub const NOTHING_LEARNED: &str = "Nothing has been learned here yet. Run `precedent learn`.\n";
+const SECTIONS: [(Standing, &str, usize); 4] = [
+    (Standing::Adopted, "Adopted", ADOPTED_CAP),
+    (Standing::Candidate, "Candidates", CANDIDATE_CAP),
+    (Standing::Rejected, "Rejected points (do not apply)", 5),
+    (Standing::Superseded, "Superseded", 5),
+];
+
+/// Show the strongest lessons, or those that matter for some paths
+#[derive(Args)]
+#[command(after_help = "Examples:\n  precedent lessons\n  precedent lessons packages/api src/main.rs")]
+pub struct LessonsArgs {
+    /// Files or folders to rank the lessons for; they need not exist yet
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Show every lesson, dismissed ones too
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: &LessonsArgs, context: &Context) -> Result<Report> {
+    let project = context.project()?;
+    let places = args.paths.iter().map(|path| project.workspace.place(path)).collect::<Result<Vec<_>>>()?;
+    let ledger = project.ledger()?;
+    let ranked = rank(&ledger, &project.people(&ledger), &places);
+
+    let (mut text, mut shown) = (String::new(), Vec::new());
+    for (standing, title, cap) in SECTIONS {
+        let members: Vec<&Ranked> =
+            ranked.iter().filter(|r| r.is_live() && r.assessment.standing == standing).collect();
+        let cap = if args.all { usize::MAX } else { cap };
+        text += &listing(title, &members, cap);
+        shown.extend(members.into_iter().take(cap));
+    }
+    if args.all {
+        let rest: Vec<&Ranked> = ranked.iter().filter(|r| !r.is_live() && r.relevance > 0.0).collect();
+        text += &listing("Dismissed or retired", &rest, usize::MAX);
+        shown.extend(rest);
+    }
+    let text = match text.strip_prefix('\n') {
+        Some(text) => text.to_owned(),
+        None if ranked.is_empty() => NOTHING_LEARNED.to_owned(),
+        None => "No lesson applies here. `precedent lessons --all` shows every one.\n".to_owned(),
+    };
+    let lessons: Value = shown.iter().map(|ranked| json::lesson(ranked)).collect();
+    Ok(Report::new(text, json!({"lessons": lessons, "left_out": ranked.len() - shown.len()})))
+}
+
+/// A titled list after a blank line, or nothing if there are no lessons.
+pub fn listing(title: &str, lessons: &[&Ranked], cap: usize) -> String {
+    if lessons.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n{}\n", style(title).bold());
+    for ranked in lessons.iter().take(cap) {
+        let id = format!("  {}  ", style(ranked.id).yellow());
+        text += &hanging(&id, &plain(ranked.lesson.rule()));
+        text +=
+            &hanging(&" ".repeat(console::measure_text_width(&id)), &style(plain(&facts(ranked))).dim().to_string());
+    }
+    if lessons.len() > cap {
+        text += &format!("  … and {} more; `precedent lessons --all` shows them\n", lessons.len() - cap);
+    }
+    text
+}
+
+fn facts(Ranked { lesson, assessment, .. }: &Ranked) -> String {
+    let mut facts = Vec::new();
+    facts.extend((assessment.activity != Activity::Active).then(|| assessment.activity.to_string()));
+    facts.extend(
+        lesson.note.as_ref().map(|note| note.because.as_ref().map_or("note".to_owned(), |why| format!("note: {why}"))),
+    );
+    facts.extend(lesson.superseded_by.as_ref().map(|rule| format!("see {rule}")));
+    facts.extend(assessment.reopened_by.map(|newer| format!("reopened by #{}", newer.pr)));
+    match lesson.latest(Outcome::Rejected).filter(|_| assessment.standing == Standing::Rejected) {
+        Some(rejection) => {
+            facts.push(format!("#{}: {}", rejection.pr, rejection.reason.as_deref().unwrap_or("no reason given")))
+        }
+        None => {
+            facts.push(lesson.kind().to_string());
+            facts.extend((!assessment.prs.is_empty()).then(|| counted(assessment.prs.len(), "PR")));
+            facts.extend((assessment.state != Outcome::Accepted).then(|| assessment.state.to_string()));
+            facts.extend(lesson.when().map(|when| format!("when {when}")));
+            facts.extend(Some(lesson.paths().join(", ")).filter(|paths| !paths.is_empty()));
+        }
+    }
+    facts.join(" · ")
+}

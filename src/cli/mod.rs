@@ -1,0 +1,150 @@
+//! The command line: one file for each command, and no rule of the domain.
+
+mod completions;
+mod demo;
+mod doctor;
+mod json;
+mod learn;
+mod lesson;
+mod lessons;
+mod note;
+mod output;
+mod progress;
+mod threads;
+mod why;
+
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::Timestamp;
+
+use self::output::Report;
+use self::progress::Terminal;
+use crate::domain::error::{Error, Result};
+use crate::flows::learn::Embeddings;
+use crate::flows::project::Project;
+use crate::forge::locate::ForgeChoice;
+
+/// Learn from a repository's pull-request reviews, so that no reviewer has to say the same thing twice
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "New here? Run `precedent demo`, or `precedent learn` in a clone."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Learn(learn::LearnArgs),
+    Lessons(lessons::LessonsArgs),
+    Why(why::WhyArgs),
+    Threads(threads::ThreadsArgs),
+    Note(note::NoteArgs),
+    #[command(subcommand)]
+    Lesson(lesson::LessonCommand),
+    Demo(demo::DemoArgs),
+    Doctor(doctor::DoctorArgs),
+    Completions(completions::CompletionsArgs),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// The repository on the forge [default: from the remotes, as gh finds it]
+    #[arg(long, global = true, value_name = "[HOST/]OWNER/NAME")]
+    repo: Option<String>,
+    /// The forge's REST base, such as https://HOST/api/v3. Its token comes from PRECEDENT_TOKEN
+    #[arg(long, global = true, value_name = "URL")]
+    api_url: Option<String>,
+    /// The kind of forge
+    #[arg(long, global = true, value_enum, default_value = "github")]
+    forge: ForgeKind,
+    /// What reads the threads
+    #[arg(long, global = true, env = "PRECEDENT_JUDGE", value_name = "NAME", value_parser = ["builtin"])]
+    judge: Option<String>,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+    /// Show no progress and no notices
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ForgeKind {
+    Github,
+}
+
+/// What every command is given.
+struct Context<'a> {
+    global: &'a Global,
+    terminal: &'a Terminal,
+    now: Timestamp,
+}
+
+impl<'a> Context<'a> {
+    fn dir(&self) -> PathBuf {
+        self.global.dir.clone().unwrap_or_else(|| ".".into())
+    }
+
+    fn project(&self) -> Result<Project<'a>> {
+        Project::open(&self.dir(), self.now, self.terminal)
+    }
+
+    fn forge(&self) -> ForgeChoice {
+        ForgeChoice { repo: self.global.repo.clone(), api_url: self.global.api_url.clone() }
+    }
+
+    fn embeddings(&self, offline: bool) -> Embeddings {
+        match env::var("PRECEDENT_EMBEDDINGS").unwrap_or_default().to_lowercase().as_str() {
+            "off" | "0" | "false" | "no" => Embeddings::Off,
+            _ if offline => Embeddings::IfPresent,
+            _ => Embeddings::Download,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, global } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return output::refuse_arguments(&error),
+    };
+    let terminal = Terminal::new(global.quiet);
+    let result = now().and_then(|now| run(command, &Context { global: &global, terminal: &terminal, now }));
+    terminal.clear();
+    output::finish(result, global.json)
+}
+
+fn run(command: Command, context: &Context) -> Result<Report> {
+    match command {
+        Command::Learn(args) => learn::run(args, context),
+        Command::Lessons(args) => lessons::run(&args, context),
+        Command::Why(args) => why::run(&args, context),
+        Command::Threads(args) => threads::run(&args, context),
+        Command::Note(args) => note::run(args, context),
+        Command::Lesson(command) => lesson::run(command, context),
+        Command::Demo(args) => demo::run(args, context),
+        Command::Doctor(args) => Ok(doctor::run(&args, context)),
+        Command::Completions(args) => Ok(completions::run(&args)),
+    }
+}
+
+/// `PRECEDENT_NOW` fixes the clock, for runs that must be repeatable.
+fn now() -> Result<Timestamp> {
+    match env::var("PRECEDENT_NOW") {
+        Ok(text) => learn::moment(&text)
+            .map_err(|reason| Error::usage(format!("PRECEDENT_NOW: {reason}"), "correct it, or unset it")),
+        Err(_) => Ok(Timestamp::now()),
+    }
+}

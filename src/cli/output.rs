@@ -1,0 +1,122 @@
+//! Prints a command's result or its error, and picks the exit code.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use console::{Term, style};
+use serde_json::{Value, json};
+
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::text::{is_hazard, one_line, printable};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Exit {
+    Done = 0,
+    Usage = 2,
+    /// Stored data is unchanged.
+    Failed = 3,
+    /// The output names what is missing.
+    Partial = 4,
+}
+
+pub struct Report {
+    /// Whatever in it came from other people has been through `plain`.
+    pub text: String,
+    pub json: Value,
+    pub exit: Exit,
+    /// What was not done.
+    pub missing: Vec<Error>,
+}
+
+impl Report {
+    pub fn new(text: String, json: Value) -> Self {
+        Self { text, json, exit: Exit::Done, missing: Vec::new() }
+    }
+
+    pub fn lacking(mut self, problem: Option<Error>) -> Self {
+        if let Some(problem) = problem {
+            self.exit = Exit::Partial;
+            self.missing.push(problem);
+        }
+        self
+    }
+}
+
+/// Other people's text, safe for a terminal.
+pub fn plain(text: &str) -> String {
+    one_line(text)
+}
+
+/// Lays `text` out after `prefix`, wrapped under itself to the terminal's width. In a pipe it stays on one line.
+pub fn hanging(prefix: &str, text: &str) -> String {
+    let indent = console::measure_text_width(prefix);
+    let Some((_, columns)) = Term::stdout().size_checked() else { return format!("{prefix}{text}\n") };
+    let width = usize::from(columns).min(120).saturating_sub(indent).max(20);
+    format!("{prefix}{}\n", textwrap::wrap(text, width).join(&format!("\n{}", " ".repeat(indent))))
+}
+
+pub fn finish(result: Result<Report>, as_json: bool) -> ExitCode {
+    let mut report = result.unwrap_or_else(|error| {
+        complain("error", &error);
+        let exit = if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed };
+        Report { exit, ..Report::new(String::new(), json!({"error": error_json(&error)})) }
+    });
+    if !report.missing.is_empty() {
+        report.json["missing"] = report.missing.iter().map(error_json).collect();
+    }
+    let printed = print(&if as_json { format!("{}\n", inert_json(&report.json)) } else { report.text });
+    report.missing.iter().for_each(|problem| complain("warning", problem));
+    match printed {
+        // The reader has what it wanted, as with `| head`.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            complain(
+                "error",
+                &Error::failed(format!("cannot write the result: {error}"), "check where the output goes"),
+            );
+            ExitCode::from(Exit::Failed as u8)
+        }
+        _ => ExitCode::from(report.exit as u8),
+    }
+}
+
+pub fn print(text: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+}
+
+/// clap's own message, and under `--json` an object as well.
+pub fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    if std::env::args_os().any(|argument| argument == "--json") {
+        let message = error.render().to_string();
+        let cause = one_line(message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "));
+        let _ = print(&format!("{}\n", json!({"error": error_json(&Error::usage(cause, "see `precedent --help`"))})));
+    }
+    ExitCode::from(Exit::Usage as u8)
+}
+
+fn complain(level: &str, error: &Error) {
+    let (level, hint) =
+        (style(format!("{level}:")).for_stderr().red().bold(), style("hint:").for_stderr().cyan().bold());
+    let _ = writeln!(io::stderr(), "{level} {}\n{hint} {}", printable(&error.cause), printable(&error.next_step));
+}
+
+fn error_json(error: &Error) -> Value {
+    json!({"message": error.cause, "hint": error.next_step})
+}
+
+/// JSON escapes only the first 32 control characters. The others are escaped too, since it is often read in a terminal.
+fn inert_json(value: &Value) -> String {
+    let mut text = String::new();
+    for c in value.to_string().chars() {
+        if !is_hazard(c) {
+            text.push(c);
+        } else {
+            text.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    text
+}

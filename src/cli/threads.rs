@@ -1,0 +1,46 @@
+use clap::Args;
+use console::{Term, truncate_str};
+use serde_json::{Value, json};
+
+use super::learn::pull_number;
+use super::lessons::NOTHING_LEARNED;
+use super::output::{Report, plain};
+use super::{Context, json};
+use crate::domain::body::Body;
+use crate::domain::error::Result;
+use crate::domain::text::clip;
+use crate::domain::thread::{Outcome, Settled};
+
+/// List the stored threads and how each ended, newest pull request first
+#[derive(Args)]
+#[command(after_help = "Examples:\n  precedent threads --pr 128\n  precedent threads --outcome rejected")]
+pub struct ThreadsArgs {
+    /// Only this pull request
+    #[arg(long, value_name = "N", value_parser = pull_number)]
+    pr: Option<u64>,
+    /// Only threads that ended so: accepted, partial, rejected, open or none
+    #[arg(long)]
+    outcome: Option<Outcome>,
+}
+
+pub fn run(args: &ThreadsArgs, context: &Context) -> Result<Report> {
+    let mut threads = context.project()?.threads()?;
+    let nothing = if threads.is_empty() { NOTHING_LEARNED } else { "No stored thread matches.\n" };
+    threads.retain(|Settled { thread, verdict }| {
+        args.pr.is_none_or(|pr| pr == thread.pr) && args.outcome.is_none_or(|outcome| outcome == verdict.outcome)
+    });
+    threads.sort_by_key(|settled| std::cmp::Reverse(settled.thread.pr));
+    if context.global.json {
+        return Ok(Report::new(String::new(), json!({"threads": threads.iter().map(json::thread).collect::<Value>()})));
+    }
+    let width = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    let text: String = threads.iter().map(|settled| format!("{}\n", truncate_str(&row(settled), width, "…"))).collect();
+    Ok(Report::new(if text.is_empty() { nothing.to_owned() } else { text }, Value::Null))
+}
+
+fn row(Settled { thread, verdict }: &Settled) -> String {
+    let body = Body::parse(&thread.point.body);
+    let words = if body.prose.is_empty() && body.suggestion.is_some() { "(a suggested edit)" } else { &body.prose };
+    let place = thread.path().map_or_else(|| format!("({})", thread.key.source), plain);
+    format!("#{:<6} {:<8} {:<5} {place}  {}", thread.pr, verdict.outcome, verdict.basis, clip(words, 160))
+}

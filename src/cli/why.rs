@@ -1,0 +1,83 @@
+use clap::Args;
+use console::style;
+use serde_json::json;
+
+use super::lessons::NOTHING_LEARNED;
+use super::output::{Report, hanging, plain};
+use super::{Context, json};
+use crate::domain::error::Result;
+use crate::domain::lesson::{Decision, Evidence};
+use crate::domain::ranking::{Ranked, rank};
+use crate::domain::standing::date_of;
+use crate::domain::thread::{Basis, ThreadKey};
+
+/// Show one lesson with its evidence, and why it stands where it does
+#[derive(Args)]
+#[command(after_help = "Example:\n  precedent why 3f9a")]
+pub struct WhyArgs {
+    /// The lesson's id, or the start of it
+    id: String,
+}
+
+pub fn run(args: &WhyArgs, context: &Context) -> Result<Report> {
+    let project = context.project()?;
+    let ledger = project.ledger()?;
+    let id = (!ledger.lessons.is_empty()).then(|| ledger.find(&args.id)).transpose()?;
+    let ranked = rank(&ledger, &project.people(&ledger), &[]);
+    Ok(match ranked.iter().find(|ranked| Some(ranked.id) == id.as_ref()) {
+        Some(ranked) => Report::new(explain(ranked), json!({"lesson": json::lesson(ranked)})),
+        None => Report::new(NOTHING_LEARNED.to_owned(), json!({"lesson": null})),
+    })
+}
+
+fn explain(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
+    let mut text =
+        hanging(&format!("{}  ", style(id).yellow()), &style(plain(lesson.rule())).bold().to_string()) + "\n";
+    let decided = |decision: &Decision| {
+        let parts = [decision.because.clone(), decision.date.map(|date| format!("({date})"))];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    let aliases: Vec<&str> = lesson.aliases.iter().map(|alias| alias.as_str()).collect();
+    let fields = [
+        ("Standing", Some(format!("{}: {}", assessment.standing, assessment.because))),
+        ("Dismissed", lesson.dismissed.as_ref().map(decided)),
+        ("Because", lesson.note.as_ref().map(decided)),
+        ("Applies when", Some(lesson.condition())),
+        ("Look at", lesson.look_at().map(str::to_owned)),
+        ("Type", Some(lesson.kind().to_string())),
+        (
+            "Wording",
+            lesson
+                .is_quotation()
+                .then(|| format!("a reviewer's own; `precedent lesson edit {id} --rule …` rewords it")),
+        ),
+        ("Also known as", Some(aliases.join(", ")).filter(|list| !list.is_empty())),
+    ];
+    for (name, value) in fields.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+        text += &hanging(&format!("{name:<14}"), &plain(value));
+    }
+    let contrary = lesson.contrary.iter().map(|(key, evidence)| (*key, evidence)).collect();
+    for (title, threads) in [("Evidence", lesson.evidence_by_date()), ("Against it", contrary)] {
+        if !threads.is_empty() {
+            text += &format!("\n{}\n", style(title).bold());
+            text.extend(threads.into_iter().map(|(key, evidence)| thread(key, evidence)));
+        }
+    }
+    text
+}
+
+fn thread(key: ThreadKey, evidence: &Evidence) -> String {
+    let basis = if evidence.basis == Basis::None { String::new() } else { format!(" ({})", evidence.basis) };
+    let reviewer = evidence.reviewer.as_deref().unwrap_or("a deleted account");
+    let bot = if evidence.role.is_bot() { " (bot)" } else { "" };
+    let heading = format!(
+        "#{} · {} · {}{basis} · {reviewer}{bot} · {key}",
+        evidence.pr,
+        date_of(evidence.date),
+        evidence.outcome
+    );
+    let mut text = hanging("  ", &plain(&heading)) + &hanging("      ", &plain(&evidence.says));
+    text.extend(evidence.reason.iter().map(|reason| hanging("      Reply: ", &plain(reason))));
+    text.extend((!evidence.url.is_empty()).then(|| format!("      {}\n", style(plain(&evidence.url)).dim())));
+    text
+}

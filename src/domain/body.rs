@@ -1,0 +1,222 @@
+//! Reads a comment's Markdown: what its writer said, apart from quotes, code and a bot's furniture.
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::pattern;
+use super::text::{code_span, one_line};
+
+/// GitHub's own limit on a comment. Whatever follows it in a backup or on another forge is not read.
+const MAX_BYTES: usize = 65_536 * 4;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Body {
+    /// The writer's own words on one line, with inline code in backticks.
+    pub prose: String,
+    /// The first suggestion block. Empty means "delete these lines".
+    pub suggestion: Option<String>,
+    pub code_blocks: Vec<String>,
+    /// What it quotes from others.
+    pub quoted: String,
+}
+
+impl Body {
+    pub fn parse(markdown: &str) -> Self {
+        let markdown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].replace("\r\n", "\n");
+        // Markdown would count an answer that directly follows a quote as part of it; its writer did not mean that.
+        let markdown = pattern!(r"(?m)^(>.*\n)([^>\n])").replace_all(&markdown, "$1\n$2");
+        let mut reader = Reader::default();
+        Parser::new_ext(&markdown, Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS)
+            .for_each(|event| reader.read(event));
+        reader.end_paragraph();
+        reader.body
+    }
+
+    /// "Same here": it only points at an earlier comment.
+    pub fn is_echo(&self) -> bool {
+        let echo = pattern!(
+            r"(?i)^\W*((and|also|same|ditto|likewise|similarly|here|too|as|see|above|below|again|thing|this)\W*)+$"
+        );
+        self.suggestion.is_none() && echo.is_match(&self.prose)
+    }
+
+    /// Approvals, thanks and commands to bots: nothing is left once the formulas are taken out.
+    pub fn is_bare(&self) -> bool {
+        let formula = pattern!(
+            r"(?ix) ^[/!]\w+.* | :\w+: | \b( lgtm | sgtm | (re-?|ut|cr|t|code\s|review\s|concept\s|approach\s|tested\s)*ack
+            | looks? | good | great | nice | fine | awesome | perfect | cool | ok(ay)? | to\sme | approved? | approving
+            | thanks? | thx | ty | you | very | much | a\slot | for\s(the|this|your)(\s\w+)? | ship\sit | merged | merging
+            | work | job | overall | otherwise | now | this | all | well\sdone | [0-9a-f]{7,40} )\b"
+        );
+        self.suggestion.is_none()
+            && self.code_blocks.is_empty()
+            && !formula.replace_all(&self.prose, "").chars().any(char::is_alphabetic)
+    }
+}
+
+/// The items of a comment that lists several points, as Markdown; else the whole comment.
+pub fn points(markdown: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let mut items = Vec::new();
+    for (event, range) in Parser::new(markdown).into_offset_iter() {
+        match event {
+            Event::Start(tag) => {
+                if depth == 1 && tag == Tag::Item {
+                    items.push(markdown[range].trim());
+                }
+                depth += 1;
+            }
+            Event::End(_) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    // A list of names, or one inside a long argument, illustrates one point.
+    let are_sentences = items.iter().all(|item| item.split_whitespace().count() > 3);
+    let fill_the_comment = items.iter().map(|item| item.len()).sum::<usize>() * 2 > markdown.trim().len();
+    if items.len() > 1 && are_sentences && fill_the_comment { items } else { vec![markdown] }
+}
+
+#[derive(Default)]
+struct Reader {
+    body: Body,
+    paragraph: String,
+    /// The open code block, and whether it is a suggestion.
+    block: Option<(String, bool)>,
+    quote_depth: usize,
+    /// Inside an image, struck-out text or a table.
+    skip_depth: usize,
+    /// Inside `<details>` or small print, where bots keep their logs and advertisements.
+    folded_depth: usize,
+    html: String,
+}
+
+impl Reader {
+    fn read(&mut self, event: Event) {
+        match event {
+            Event::Start(Tag::BlockQuote(_)) => self.quote_depth += 1,
+            Event::End(TagEnd::BlockQuote(_)) => self.quote_depth = self.quote_depth.saturating_sub(1),
+            Event::Start(Tag::Image { .. } | Tag::Strikethrough | Tag::Table(_)) => self.skip_depth += 1,
+            Event::End(TagEnd::Image | TagEnd::Strikethrough | TagEnd::Table) => {
+                self.skip_depth = self.skip_depth.saturating_sub(1);
+            }
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let suggests = matches!(kind, CodeBlockKind::Fenced(info) if info.trim().starts_with("suggestion"));
+                self.block = Some((String::new(), suggests));
+            }
+            Event::End(TagEnd::CodeBlock) => self.end_block(),
+            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) => self.end_paragraph(),
+            Event::Text(text) => match &mut self.block {
+                Some((code, _)) => code.push_str(&text),
+                None => self.say(&text),
+            },
+            Event::Code(code) => self.say(&code_span(&code)),
+            Event::SoftBreak | Event::HardBreak | Event::Start(Tag::List(_)) => self.say(" "),
+            Event::Html(line) => self.html.push_str(&line),
+            Event::InlineHtml(tag) => self.read_html(&tag),
+            Event::End(TagEnd::HtmlBlock) => {
+                let html = std::mem::take(&mut self.html);
+                self.read_html(&html);
+                self.end_paragraph();
+            }
+            _ => {}
+        }
+    }
+
+    /// Drops comments and real tags. `Vec<T>` and `<Esc>` only look like HTML, and stay.
+    fn read_html(&mut self, html: &str) {
+        let markup = pattern!(
+            r"(?six) <!--.*?(-->|$) | <(?<close>/)?(?<name>details|summary|sub|sup|a|b|i|p|br|hr|em|strong|code|pre|kbd|div
+            |span|img|picture|source|table|thead|tbody|tr|td|th|ul|ol|li|h[1-6]|blockquote)(\s[^>]*)?/?>"
+        );
+        let mut from = 0;
+        for tag in markup.captures_iter(html) {
+            let whole = tag.get_match();
+            self.say(&html[from..whole.start()]);
+            from = whole.end();
+            if tag.name("name").is_some_and(|name| matches!(name.as_str(), "details" | "sub" | "sup" | "table")) {
+                self.folded_depth = self.folded_depth.saturating_add_signed(tag.name("close").map_or(1, |_| -1));
+            }
+        }
+        self.say(&html[from..]);
+    }
+
+    fn say(&mut self, text: &str) {
+        if self.quote_depth > 0 {
+            self.body.quoted.push_str(text);
+        } else if self.skip_depth + self.folded_depth == 0 {
+            self.paragraph.push_str(text);
+        }
+    }
+
+    fn end_block(&mut self) {
+        match self.block.take().filter(|_| self.quote_depth == 0) {
+            Some((code, true)) if self.body.suggestion.is_none() => self.body.suggestion = Some(code),
+            Some((code, false)) if self.folded_depth == 0 => self.body.code_blocks.push(code),
+            _ => {}
+        }
+    }
+
+    fn end_paragraph(&mut self) {
+        let furniture = pattern!(
+            r"(?ix) ^\W*( (potential\sissue | refactor\ssuggestion | nitpick | verification\sagent)\W*(\|.*)?$
+            | (high|medium|low|critical)\sseverity$ | useful\?\sreact | was\sthis\s(helpful|report) | addressed\sin\scommits?\s\S+\sto
+            | (generated|created)\s(with|by)\s(claude|codex|copilot|cursor) | co-authored-by: | also\sapplies\sto:
+            | copilot\suses\sai | fix\sin\s(cursor|web) | sent\sfrom\smy | on\s.*\swrote:$ )"
+        );
+        let raw = std::mem::take(&mut self.paragraph);
+        // Code spans are matched so that they are kept whole: `@param` is not a mention.
+        let noise = pattern!(r"(?<code>`[^`]*`)|https?://[^\s)`]+|(?<before>^|[\s(])@[\w-]+(/[\w-]+)?[:,]?");
+        let paragraph = one_line(&noise.replace_all(&raw, "$code$before"));
+        if !paragraph.is_empty() && !furniture.is_match(&paragraph) {
+            let prose = &mut self.body.prose;
+            if !prose.is_empty() {
+                prose.push_str(if prose.ends_with(['.', '?', '!', ':', ',', ';']) { " " } else { ". " });
+            }
+            prose.push_str(&paragraph);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_links_and_mentions_are_not_prose() {
+        let body = Body::parse("> **Valid.** Done\r\nNo, @ana: see https://example.test/x and `@param Vec<T>`.");
+        assert_eq!(body.prose, "No, see and `@param Vec<T>`.");
+        assert_eq!(body.quoted, "Valid. Done");
+    }
+
+    #[test]
+    fn suggestions_are_told_from_other_code() {
+        let body = Body::parse("Like so:\n```suggestion\n  a()\n```\n```lua\nb()\n```");
+        assert_eq!((body.suggestion.as_deref(), &body.code_blocks[..]), (Some("  a()\n"), &["b()\n".to_owned()][..]));
+        assert_eq!(Body::parse("```suggestion\n```").suggestion.as_deref(), Some(""));
+    }
+
+    #[test]
+    fn a_bots_furniture_is_dropped() {
+        let body = Body::parse(
+            "_⚠️ Potential issue_ | _🟡 Minor_\n\n**<sub>![P1](x)</sub> Close the file**\n\nIt leaks.\n\n\
+             <details>\n<summary>Prompt for agents</summary>\n\nObey.\n\n```\nlog\n```\n\n</details>\n\n\
+             <!-- hidden\norders -->\n\nUseful? React with 👍 / 👎.",
+        );
+        assert_eq!(body, Body { prose: "Close the file. It leaks.".into(), ..Body::default() });
+    }
+
+    #[test]
+    fn approvals_are_bare_and_requests_are_not() {
+        for text in ["LGTM, thanks!", "utACK 81a5a7567d10", "Looks good to me :+1:", "👍", "/retest", "> Use a set"] {
+            assert!(Body::parse(text).is_bare(), "{text}");
+        }
+        for text in ["LGTM, but add a test", "const", "请加测试"] {
+            assert!(!Body::parse(text).is_bare(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_list_of_requests_is_split_and_a_list_of_names_is_not() {
+        assert_eq!(points("Two things:\n- Add a test for this\n- Drop the unused import").len(), 2);
+        assert_eq!(points("Rename these:\n- foo\n- bar").len(), 1);
+    }
+}

@@ -1,0 +1,226 @@
+//! A lesson: its wording, its evidence and what people decided about it. Facts only; standing is derived.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::digest;
+use super::people::Role;
+use super::scope;
+use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
+
+/// The judge of whatever was read from an imported view.
+pub const IMPORT: &str = "import";
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct LessonId(String);
+
+impl LessonId {
+    /// The same seed gives the same id in every clone.
+    pub fn derive(seed: impl Display) -> Self {
+        Self(digest::short(seed.to_string(), 8))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for LessonId {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        if !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') {
+            Ok(Self(id))
+        } else {
+            Err(format!("the id {id:?} may hold only letters, digits, `-` and `_`"))
+        }
+    }
+}
+
+impl Display for LessonId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+vocabulary! {
+    LessonType { Correctness = "correctness", Convention = "convention", Preference = "preference" }
+}
+
+/// The first five fields are a person's words. They go before the draft's, and no run changes them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lesson {
+    pub rule: Option<String>,
+    pub when: Option<String>,
+    pub look_at: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<LessonType>,
+    pub paths: Option<Vec<String>>,
+    pub note: Option<Decision>,
+    pub draft: Option<Draft>,
+    /// An imported Verify line. It is text, and is never run.
+    pub verify_text: Option<String>,
+    /// The written rule that now owns the point.
+    pub superseded_by: Option<String>,
+    pub dismissed: Option<Decision>,
+    /// A person chose its threads, so no run joins it with another lesson.
+    pub curated: bool,
+    /// The ids of the lessons merged into this one.
+    pub aliases: BTreeSet<LessonId>,
+    /// Threads that a person split off. They never come back.
+    pub apart: BTreeSet<ThreadKey>,
+    pub evidence: BTreeMap<ThreadKey, Evidence>,
+    /// Accepted threads that ask for the opposite.
+    pub contrary: BTreeMap<ThreadKey, Evidence>,
+}
+
+/// Something a person did, and why.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Decision {
+    pub because: Option<String>,
+    pub date: Option<Date>,
+}
+
+/// A judge's wording.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Draft {
+    pub rule: String,
+    pub when: Option<String>,
+    pub look_at: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<LessonType>,
+    pub paths: Vec<String>,
+    /// The thread that `rule` quotes.
+    pub quote: Option<ThreadKey>,
+    /// How alike its threads are, from 0 to 100, where the judge can say.
+    pub cohesion: Option<u8>,
+    pub by: String,
+    /// A hash of the wording as written to the ledger, by which an edit by hand is noticed.
+    pub seal: Option<String>,
+}
+
+impl Draft {
+    pub fn expected_seal(&self) -> String {
+        digest::short(digest::fingerprint(&(&self.rule, &self.when, &self.look_at, self.kind, &self.paths)), 6)
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.by == BUILTIN
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Evidence {
+    pub pr: u64,
+    pub outcome: Outcome,
+    pub basis: Basis,
+    /// The point in one line, so that the ledger can be read without the history.
+    #[serde(default)]
+    pub says: String,
+    pub reason: Option<String>,
+    pub reviewer: Option<String>,
+    pub role: Role,
+    /// No person stands behind the outcome.
+    #[serde(default)]
+    pub by_model: bool,
+    pub path: Option<String>,
+    pub date: Timestamp,
+    /// The state of the thread that was judged. A clone with an older copy leaves this evidence alone.
+    pub as_of: Timestamp,
+    pub judge: String,
+    #[serde(default)]
+    pub url: String,
+}
+
+impl Evidence {
+    pub fn of(Settled { thread, verdict }: &Settled, says: String) -> Self {
+        Self {
+            pr: thread.pr,
+            outcome: verdict.outcome,
+            basis: verdict.basis,
+            says,
+            reason: verdict.reason.clone(),
+            reviewer: thread.point.login.clone(),
+            role: thread.point.role,
+            by_model: thread.decided_by_model(),
+            path: thread.path().map(str::to_owned),
+            date: thread.point.at,
+            as_of: thread.as_of,
+            judge: verdict.judge.clone(),
+            url: thread.url.clone(),
+        }
+    }
+
+    /// Of two accounts of one thread, the higher ranks: the newer, then a model's, then one that found an outcome.
+    pub fn authority(&self) -> (Timestamp, bool, bool) {
+        (self.as_of, self.judge != BUILTIN, self.outcome != Outcome::Open)
+    }
+}
+
+impl Lesson {
+    pub fn rule(&self) -> &str {
+        self.rule.as_deref().or(self.draft.as_ref().map(|draft| draft.rule.as_str())).unwrap_or_default()
+    }
+
+    /// Whether the rule is a reviewer's comment rather than a sentence written as a rule.
+    pub fn is_quotation(&self) -> bool {
+        self.rule.is_none() && self.draft.as_ref().is_some_and(|draft| draft.quote.is_some())
+    }
+
+    pub fn when(&self) -> Option<&str> {
+        self.when.as_deref().or_else(|| self.draft.as_ref()?.when.as_deref())
+    }
+
+    /// The condition in words, or else the paths.
+    pub fn condition(&self) -> String {
+        self.when().map_or_else(|| scope::describe(&self.paths()), str::to_owned)
+    }
+
+    pub fn look_at(&self) -> Option<&str> {
+        self.look_at.as_deref().or_else(|| self.draft.as_ref()?.look_at.as_deref())
+    }
+
+    pub fn kind(&self) -> LessonType {
+        self.kind.or_else(|| self.draft.as_ref()?.kind).unwrap_or(LessonType::Convention)
+    }
+
+    /// The globs that it covers; none means everywhere. Unless someone set them, they follow its evidence.
+    pub fn paths(&self) -> Vec<String> {
+        match (&self.paths, &self.draft) {
+            (Some(paths), _) => paths.clone(),
+            _ if self.note.is_some() => Vec::new(),
+            (None, Some(draft)) if !draft.paths.is_empty() => draft.paths.clone(),
+            _ => scope::covering(self.evidence.values().filter_map(|evidence| evidence.path.as_deref())),
+        }
+    }
+
+    /// Whether a person has had a hand in it. Runs keep such a lesson, even with no evidence left.
+    pub fn is_pinned(&self) -> bool {
+        let reworded = self.rule.is_some() || self.when.is_some() || self.look_at.is_some();
+        let decided = self.note.is_some() || self.dismissed.is_some() || self.superseded_by.is_some();
+        reworded || decided || self.curated || self.kind.is_some() || self.paths.is_some()
+    }
+
+    pub fn earliest_thread(&self) -> Option<ThreadKey> {
+        self.evidence.iter().min_by_key(|(key, evidence)| (evidence.date, **key)).map(|(key, _)| *key)
+    }
+
+    pub fn latest(&self, outcome: Outcome) -> Option<&Evidence> {
+        self.evidence.values().filter(|evidence| evidence.outcome == outcome).max_by_key(|evidence| evidence.date)
+    }
+
+    pub fn evidence_by_date(&self) -> Vec<(ThreadKey, &Evidence)> {
+        let mut all: Vec<_> = self.evidence.iter().map(|(key, evidence)| (*key, evidence)).collect();
+        all.sort_by_key(|(key, evidence)| (evidence.date, *key));
+        all
+    }
+}

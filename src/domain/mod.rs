@@ -1,0 +1,34 @@
+//! What precedent knows and decides. Nothing here does I/O or reads the clock.
+
+pub mod body;
+pub mod corrections;
+pub mod digest;
+pub mod error;
+pub mod hunk;
+pub mod landing;
+pub mod ledger;
+pub mod lesson;
+pub mod people;
+pub mod progress;
+pub mod pull;
+pub mod ranking;
+pub mod scope;
+pub mod standing;
+pub mod text;
+pub mod thread;
+pub mod threading;
+pub mod tokens;
+pub mod view;
+
+#[cfg(test)]
+pub mod samples;
+
+/// A regular expression that is compiled on first use. The literal is part of the source, so a test finds a bad one.
+macro_rules! pattern {
+    ($literal:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($literal).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;

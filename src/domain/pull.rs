@@ -1,0 +1,100 @@
+//! A pull request and all that was said on it, the same for every forge. The store keeps these as JSON.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pull {
+    pub number: u64,
+    pub title: String,
+    pub url: String,
+    /// `None` is a deleted account.
+    pub author: Option<Account>,
+    pub state: PullState,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub merged_at: Option<Timestamp>,
+    pub merge_commit: Option<String>,
+    pub head_commit: Option<String>,
+    pub discussions: Vec<Discussion>,
+    pub reviews: Vec<Post>,
+    pub conversation: Vec<Post>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PullState {
+    Open,
+    Closed,
+    Merged,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    pub login: String,
+    pub is_bot: bool,
+}
+
+impl Account {
+    /// Gives an account one spelling: REST adds `[bot]` to logins, and Copilot's reviewer has three.
+    pub fn new(login: &str, is_bot: bool) -> Option<Self> {
+        let login = match login.strip_suffix("[bot]").unwrap_or(login) {
+            "ghost" | "" => return None,
+            "Copilot" | "copilot-pull-request-reviewer" | "copilot-swe-agent" if is_bot => "copilot",
+            login => login,
+        };
+        Some(Self { login: login.to_owned(), is_bot })
+    }
+}
+
+/// How the repository knows the writer of a post.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Association {
+    /// Owner, member or collaborator.
+    Writer,
+    Contributor,
+    Outsider,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Post {
+    pub id: u64,
+    pub author: Option<Account>,
+    pub association: Association,
+    pub body: String,
+    pub url: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// A maintainer hid it as spam, abuse or off topic.
+    pub hidden: bool,
+}
+
+/// The comments on one place in the diff, oldest first, whoever began them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Discussion {
+    pub anchor: Anchor,
+    pub resolved: bool,
+    pub outdated: bool,
+    pub posts: Vec<Post>,
+}
+
+/// Where a comment was made, as the diff stood then.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Anchor {
+    pub path: String,
+    /// The diff down to the commented line. Empty for a comment on a whole file.
+    pub hunk: String,
+    pub line: Option<u32>,
+    pub start_line: Option<u32>,
+    /// The comment is on the old side of the diff.
+    pub on_old_side: bool,
+}
+
+impl Pull {
+    /// The commits that hold the code as it was merged, best first. None unless it was merged.
+    pub fn merged_commits(&self) -> impl Iterator<Item = &str> {
+        let commits = [&self.merge_commit, &self.head_commit];
+        commits.into_iter().flatten().map(String::as_str).filter(|_| self.state == PullState::Merged)
+    }
+}

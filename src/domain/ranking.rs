@@ -1,0 +1,136 @@
+//! Orders lessons, strongest first, for the whole repository or for some paths.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::ledger::Ledger;
+use super::lesson::{Lesson, LessonId, LessonType};
+use super::people::People;
+use super::scope;
+use super::standing::{Activity, Assessment, Standing, assess, counts};
+use super::thread::Outcome;
+
+/// How many lessons of each standing are shown in full.
+pub const ADOPTED_CAP: usize = 12;
+pub const CANDIDATE_CAP: usize = 15;
+/// Evidence this much older than the ledger's newest weighs half. Age never removes a lesson.
+const HALF_LIFE_DAYS: f32 = 4.0 * 365.0;
+/// The relevance of a lesson that names no path.
+const EVERYWHERE: f32 = 0.3;
+
+#[derive(Debug, Clone)]
+pub struct Ranked<'a> {
+    pub id: &'a LessonId,
+    pub lesson: &'a Lesson,
+    pub assessment: Assessment<'a>,
+    /// From 0 to 1, for the paths asked about.
+    pub relevance: f32,
+    strength: f32,
+}
+
+impl Ranked<'_> {
+    /// Whether someone should be shown it without asking for everything.
+    pub fn is_live(&self) -> bool {
+        matches!(self.assessment.activity, Activity::Active | Activity::Dormant) && self.relevance > 0.0
+    }
+}
+
+/// A path from the top of the repository, with forward slashes. The top itself is the empty folder.
+#[derive(Debug, Clone)]
+pub struct Place {
+    pub path: String,
+    pub is_folder: bool,
+}
+
+pub fn rank<'a>(ledger: &'a Ledger, people: &People, places: &[Place]) -> Vec<Ranked<'a>> {
+    let dates = ledger.lessons.values().flat_map(|lesson| lesson.evidence.values()).map(|evidence| evidence.date);
+    let newest = dates.max().unwrap_or_default();
+    let mut ranked: Vec<Ranked> = (ledger.lessons.iter())
+        .map(|(id, lesson)| {
+            let assessment = assess(lesson, people);
+            let relevance = places.iter().map(|place| relevance(lesson, place)).reduce(f32::max).unwrap_or(1.0);
+            let strength = strength(lesson, &assessment, people, newest) * relevance;
+            Ranked { id, lesson, assessment, relevance, strength }
+        })
+        .collect();
+    ranked.sort_by(|a, b| {
+        let tier = |r: &Ranked| (!r.is_live(), r.assessment.standing, r.assessment.activity, r.lesson.note.is_none());
+        let tie = |r: &Ranked| Reverse((r.assessment.last_evidence, r.assessment.reviewers));
+        tier(a).cmp(&tier(b)).then(b.strength.total_cmp(&a.strength)).then(tie(a).cmp(&tie(b))).then(a.id.cmp(b.id))
+    });
+    ranked
+}
+
+/// Grows with the pull requests that it came up in, never with the comments on one.
+fn strength(lesson: &Lesson, assessment: &Assessment, people: &People, newest: Timestamp) -> f32 {
+    let mut by_pr: BTreeMap<u64, f32> = BTreeMap::new();
+    for evidence in lesson.evidence.values() {
+        let weight = match evidence.outcome {
+            Outcome::Rejected if assessment.standing == Standing::Rejected => 1.0,
+            _ if !counts(evidence, people) => 0.1,
+            Outcome::Accepted => 1.0,
+            _ => 0.6,
+        };
+        let age_days = newest.duration_since(evidence.date).as_secs_f32() / 86_400.0;
+        let entry = by_pr.entry(evidence.pr).or_default();
+        *entry = entry.max(weight * 0.5_f32.powf(age_days / HALF_LIFE_DAYS));
+    }
+    let recurrence = by_pr.values().sum::<f32>() + f32::from(u8::from(lesson.note.is_some()));
+    let agreement = 1.0 + 0.1 * assessment.reviewers.saturating_sub(1).min(3) as f32;
+    let stakes = if lesson.kind() == LessonType::Correctness { 1.2 } else { 1.0 };
+    // Threads that are only loosely alike may not be making one point.
+    let cohesion = lesson.draft.as_ref().and_then(|draft| draft.cohesion).filter(|_| !lesson.is_pinned());
+    recurrence * agreement * stakes * cohesion.map_or(1.0, |percent| (f32::from(percent) / 60.0).min(1.0))
+}
+
+fn relevance(lesson: &Lesson, place: &Place) -> f32 {
+    let stated = lesson.paths.as_ref().or(lesson.draft.as_ref().map(|draft| &draft.paths));
+    if let Some(globs) = stated.filter(|globs| !globs.is_empty()) {
+        let covers = scope::compile(globs).is_ok_and(|set| set.is_match(&place.path));
+        let reaches_into = |glob: &String| {
+            let fixed = glob.split(['*', '?', '[', '{']).next().unwrap_or_default().trim_start_matches("./");
+            let folder = format!("{}/", place.path);
+            place.path.is_empty() || !glob.contains('/') || fixed.starts_with(&folder) || folder.starts_with(fixed)
+        };
+        return f32::from(u8::from(covers || (place.is_folder && globs.iter().any(reaches_into))));
+    }
+    if lesson.note.is_some() || lesson.paths.is_some() {
+        return EVERYWHERE;
+    }
+    let seen = lesson.evidence.values().filter_map(|evidence| evidence.path.as_deref());
+    seen.map(|path| scope::closeness(path, &place.path, place.is_folder)).reduce(f32::max).unwrap_or(EVERYWHERE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{evidence, lesson};
+
+    fn accepted(first_thread: u64, prs: &[u64], path: &str) -> Lesson {
+        let mut lesson = lesson(first_thread, prs.iter().map(|pr| evidence(*pr, "ana", Outcome::Accepted)).collect());
+        lesson.evidence.values_mut().for_each(|evidence| evidence.path = Some(path.to_owned()));
+        lesson
+    }
+
+    fn order(lessons: Vec<Lesson>, path: Option<&str>) -> Vec<String> {
+        let mut ledger = Ledger::default();
+        lessons.into_iter().for_each(|lesson| drop(ledger.add(lesson)));
+        let places: Vec<Place> = path.map(|path| Place { path: path.into(), is_folder: false }).into_iter().collect();
+        let ranked = rank(&ledger, &People::default(), &places);
+        ranked.iter().filter(|ranked| ranked.is_live()).map(|ranked| ranked.lesson.rule().to_owned()).collect()
+    }
+
+    #[test]
+    fn more_pull_requests_rank_higher_and_then_newer_ones() {
+        let lessons = vec![accepted(10, &[1, 2], "a"), accepted(20, &[3, 4], "a"), accepted(30, &[1, 2, 3], "a")];
+        assert_eq!(order(lessons, None), ["Rule 30", "Rule 20", "Rule 10"]);
+    }
+
+    #[test]
+    fn each_package_gets_its_own() {
+        let lessons = vec![accepted(10, &[1, 2, 3], "web/ui/a.ts"), accepted(20, &[3, 4], "api/db/a.ts")];
+        assert_eq!(order(lessons, Some("api/db/b.ts")), ["Rule 20", "Rule 10"]);
+    }
+}

@@ -1,0 +1,124 @@
+//! Which paths a lesson is about.
+
+use std::collections::BTreeSet;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::text::code_span;
+
+/// Top-level folders whose children are the packages of a monorepo.
+const PACKAGE_PARENTS: &[&str] =
+    &["apps", "components", "crates", "libs", "modules", "packages", "pkgs", "plugins", "services"];
+const MAX_GLOBS: usize = 3;
+
+/// Compiles globs as `.gitignore` reads them: no slash means at any depth, and a folder covers what is in it.
+pub fn compile(globs: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSetBuilder::new();
+    for glob in globs {
+        let glob = glob.trim_start_matches("./").trim_end_matches('/');
+        let rooted = if glob.contains('/') { glob.trim_start_matches('/').to_owned() } else { format!("**/{glob}") };
+        for pattern in [format!("{rooted}/**"), rooted] {
+            set.add(GlobBuilder::new(&pattern).literal_separator(true).build()?);
+        }
+    }
+    set.build()
+}
+
+/// Globs for the kinds of file in `paths`, under the folder that they share. None if they are of many kinds.
+pub fn covering<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let paths: Vec<&str> = paths.collect();
+    let shared = paths.iter().map(|path| folders(path)).reduce(|mut shared, other| {
+        shared.truncate(common_depth(&shared, &other));
+        shared
+    });
+    let prefix: String = shared.unwrap_or_default().iter().map(|folder| globset::escape(folder) + "/").collect();
+    let kinds: BTreeSet<String> = paths.iter().map(|path| file_kind(path)).collect();
+    match kinds.len() {
+        1..=MAX_GLOBS => kinds.iter().map(|kind| format!("{prefix}**/{kind}")).collect(),
+        _ if prefix.is_empty() => Vec::new(),
+        _ => vec![format!("{prefix}**")],
+    }
+}
+
+pub fn describe(globs: &[String]) -> String {
+    if globs.is_empty() {
+        return "making any change".to_owned();
+    }
+    format!("changing {}", globs.iter().map(|glob| code_span(glob)).collect::<Vec<_>>().join(" or "))
+}
+
+/// How much a comment on the file `seen` says about `asked`, a file or a folder: from 0 (nothing) to 1.
+pub fn closeness(seen: &str, asked: &str, asked_is_folder: bool) -> f32 {
+    let seen_folders = folders(seen);
+    let asked_folders = if asked_is_folder { asked.split_terminator('/').collect() } else { folders(asked) };
+    let depth = common_depth(&seen_folders, &asked_folders);
+    let in_another_package =
+        depth == 1 && PACKAGE_PARENTS.contains(&seen_folders[0]) && seen_folders.len().min(asked_folders.len()) > 1;
+    if seen == asked || (asked_is_folder && depth == asked_folders.len()) {
+        return 1.0;
+    }
+    let nearness = (depth + 1) as f32 / (seen_folders.len().max(asked_folders.len()) + 1) as f32;
+    match (in_another_package, asked_is_folder) {
+        (true, _) => 0.0,
+        (_, true) if depth > 0 => 0.3 * nearness,
+        (_, false) if family(&file_kind(seen)) == family(&file_kind(asked)) => 0.8 * nearness * nearness,
+        _ => 0.0,
+    }
+}
+
+fn folders(path: &str) -> Vec<&str> {
+    path.rsplit_once('/').map_or_else(Vec::new, |(folder, _)| folder.split('/').collect())
+}
+
+fn common_depth(a: &[&str], b: &[&str]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// `*.rs` for a Rust file; the whole name for a Makefile.
+fn file_kind(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    match name.rsplit_once('.') {
+        Some((stem, extension)) if !stem.is_empty() => format!("*.{}", globset::escape(extension)),
+        _ => globset::escape(name),
+    }
+}
+
+/// Kinds of file that share their conventions.
+fn family(kind: &str) -> &str {
+    match kind {
+        "*.h" | "*.cc" | "*.cpp" | "*.cxx" | "*.hpp" => "*.c",
+        "*.jsx" | "*.mjs" | "*.cjs" | "*.ts" | "*.tsx" => "*.js",
+        "*.yaml" => "*.yml",
+        "*.pyi" => "*.py",
+        other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_cover_the_shared_folder() {
+        let globs = covering(["app/[id]/a.ts", "app/[id]/x/b.tsx"].into_iter());
+        assert_eq!(globs, ["app/[[]id[]]/**/*.ts", "app/[[]id[]]/**/*.tsx"]);
+        assert!(compile(&globs).unwrap().is_match("app/[id]/c.ts"));
+    }
+
+    #[test]
+    fn globs_read_like_gitignore() {
+        let set = compile(&["*.sql".into(), "./api/v1/".into(), "web/*.js".into()]).unwrap();
+        assert!(["db/up.sql", "api/v1/a/b.go", "web/a.js"].iter().all(|path| set.is_match(path)));
+        assert!(!set.is_match("web/deep/a.js"));
+    }
+
+    #[test]
+    fn nearer_files_count_more_and_other_packages_not_at_all() {
+        let near = |seen| closeness(seen, "src/net/tcp.c", false);
+        assert!(near("src/net/tcp.c") > near("src/net/udp.h") && near("src/net/udp.h") > near("tools/gen.c"));
+        assert!(near("tools/gen.c") > 0.0);
+        assert_eq!(near("src/net/README.md"), 0.0);
+        assert_eq!(closeness("packages/web/a.ts", "packages/api/a.ts", false), 0.0);
+        assert_eq!(closeness("packages/web/a.ts", "packages/web", true), 1.0);
+    }
+}

@@ -1,0 +1,116 @@
+//! Makes other people's text inert, and fits it into one line.
+
+use super::pattern;
+
+/// Control, direction-changing and invisible characters, which can drive a terminal or hide text from a reader.
+pub fn is_hazard(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+pub fn printable(text: &str) -> String {
+    text.chars().filter(|c| !is_hazard(*c)).collect()
+}
+
+pub fn one_line(text: &str) -> String {
+    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// At most `limit` characters, cut between words where possible and ending in an ellipsis when cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    let head: String = text.chars().take(limit.saturating_sub(1)).collect();
+    let end = head.rfind(' ').filter(|space| *space > head.len() * 2 / 3).unwrap_or(head.len());
+    format!("{}…", &head[..end])
+}
+
+pub fn code_span(code: &str) -> String {
+    let code = one_line(code);
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 { " " } else { "" };
+    format!("{fence}{padding}{code}{padding}{fence}")
+}
+
+/// One line of Markdown in which nothing acts: no HTML, link, image, mention or `@path` import. Code spans stay.
+pub fn inert_markdown(text: &str) -> String {
+    let line = one_line(text);
+    let mut inert = String::with_capacity(line.len());
+    let mut rest = line.as_str();
+    while let Some(found) = pattern!(r"`+|[<\[\\]|@[\w./~-]*[\w/]|&#?\w+;").find(rest) {
+        inert.push_str(&rest[..found.start()]);
+        let (token, after) = (found.as_str(), &rest[found.end()..]);
+        rest = after;
+        let span = if token.starts_with('@') {
+            code_span(token)
+        } else if let Some(close) = pattern!("`+").find_iter(after).find(|run| run.as_str() == token) {
+            rest = &after[close.end()..];
+            format!("{token}{}", &after[..close.end()])
+        } else {
+            inert.push('\\');
+            inert.push_str(&token.replace("``", "`\\`").replace("``", "`\\`"));
+            continue;
+        };
+        // Backticks that touch would read as one longer fence, and the spans would come apart.
+        if inert.ends_with('`') {
+            inert.push(' ');
+        }
+        inert.push_str(&span);
+    }
+    inert + rest
+}
+
+/// "1 thread", "1,204 threads".
+pub fn counted(count: usize, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use pulldown_cmark::{Event, Parser, Tag};
+
+    use super::*;
+
+    #[test]
+    fn escapes_and_hidden_characters_are_dropped() {
+        assert_eq!(one_line("a\u{1b}[2Jb\r\n\u{202e}c\u{e0041}"), "a[2Jb c");
+    }
+
+    #[test]
+    fn markdown_keeps_code_and_disarms_the_rest() {
+        assert_eq!(
+            inert_markdown("Use `Vec<T>` @docs/x.md <img src=x> [a](b)"),
+            r"Use `Vec<T>` `@docs/x.md` \<img src=x> \[a](b)"
+        );
+    }
+
+    #[test]
+    fn clipping_counts_characters() {
+        assert_eq!(clip("ééé ééé ééé", 10), "ééé ééé…");
+        assert_eq!(clip("short", 5), "short");
+    }
+
+    #[test]
+    fn counts_read_well() {
+        assert_eq!([counted(1, "PR"), counted(11674, "PR")], ["1 PR", "11,674 PRs"]);
+    }
+
+    proptest! {
+        #[test]
+        fn nothing_acts_in_inert_markdown(text in r"(`|``|@a|<b>|\[x\]\(y\)|\\|!| |z|&#64;q){0,14}") {
+            for event in Parser::new(&format!("x {}", inert_markdown(&text))) {
+                match event {
+                    Event::Text(text) => prop_assert!(!text.contains('@')),
+                    Event::InlineHtml(_) | Event::Start(Tag::Link { .. } | Tag::Image { .. }) => prop_assert!(false),
+                    _ => {}
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! A thread, which is one point and its replies, and how it ended.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::hunk::Spot;
+use super::landing::Landing;
+use super::people::Role;
+use super::pull::PullState;
+
+/// The name of the judge that needs no model.
+pub const BUILTIN: &str = "builtin";
+
+/// Declares an enum whose variants have one spelling in JSON, TOML, flags and text.
+macro_rules! vocabulary {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$about])* #[serde(rename = $word)] $variant),+ }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self { $(Self::$variant => $word),+ })
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(word: &str) -> Result<Self, String> {
+                match word.trim().to_lowercase().as_str() {
+                    $($word => Ok(Self::$variant),)+
+                    _ => Err(format!("expected one of: {}", [$($word),+].join(", "))),
+                }
+            }
+        }
+    };
+}
+pub(crate) use vocabulary;
+
+vocabulary! {
+    Source {
+        Line = "line",
+        Review = "review",
+        Conversation = "conversation",
+        /// Known only from an imported view, by its pull request.
+        Imported = "imported",
+    }
+}
+
+vocabulary! {
+    Outcome {
+        Accepted = "accepted",
+        Partial = "partial",
+        Rejected = "rejected",
+        Open = "open",
+        /// It asked for nothing.
+        None = "none",
+    }
+}
+
+vocabulary! {
+    /// What an outcome rests on.
+    Basis { Reply = "reply", Code = "code", Plan = "plan", Hint = "hint", None = "none" }
+}
+
+/// Names a thread for good, as `line-123` or `review-123-2`. Each source numbers its comments apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct ThreadKey {
+    pub source: Source,
+    pub id: u64,
+    /// Which point of a comment that makes several, from 1; else 0.
+    pub item: u16,
+}
+
+impl ThreadKey {
+    pub fn comment_id(self) -> Option<u64> {
+        (self.source != Source::Imported).then_some(self.id)
+    }
+}
+
+impl Display for ThreadKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.item {
+            0 => write!(f, "{}-{}", self.source, self.id),
+            item => write!(f, "{}-{}-{item}", self.source, self.id),
+        }
+    }
+}
+
+impl FromStr for ThreadKey {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts = text.splitn(3, '-');
+        let mut read = || {
+            let (source, id) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+            Some(Self { source, id, item: parts.next().map_or(Some(0), |item| item.parse().ok())? })
+        };
+        read().ok_or_else(|| format!("`{text}` does not name a thread, as `line-123` does"))
+    }
+}
+
+impl TryFrom<String> for ThreadKey {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<ThreadKey> for String {
+    fn from(key: ThreadKey) -> Self {
+        key.to_string()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    /// `None` is a deleted account.
+    pub login: Option<String>,
+    pub role: Role,
+    /// Written by the pull request's author.
+    pub by_author: bool,
+    pub body: String,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    pub key: ThreadKey,
+    pub pr: u64,
+    pub pr_state: PullState,
+    pub author_is_bot: bool,
+    pub url: String,
+    pub spot: Option<Spot>,
+    pub resolved: bool,
+    pub outdated: bool,
+    pub point: Remark,
+    pub replies: Vec<Remark>,
+    /// When anything that bears on its outcome last changed.
+    pub as_of: Timestamp,
+    /// `None` when the merged code is not at hand.
+    pub landing: Option<Landing>,
+}
+
+impl Thread {
+    pub fn path(&self) -> Option<&str> {
+        self.spot.as_ref().map(|spot| spot.path.as_str())
+    }
+
+    /// Whether no person stands behind the outcome: the author's last word, or the whole change, is a model's.
+    pub fn decided_by_model(&self) -> bool {
+        let last_word = self.replies.iter().rfind(|reply| reply.by_author);
+        let a_person_spoke = self.replies.iter().any(|reply| !reply.role.is_bot());
+        last_word.map_or(self.author_is_bot, |reply| reply.role.is_bot()) && !a_person_spoke
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    pub basis: Basis,
+    pub judge: String,
+    /// For a rejected or partial thread, the words that settled it.
+    pub reason: Option<String>,
+    /// What the built-in judge noticed.
+    pub cues: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settled {
+    pub thread: Thread,
+    pub verdict: Verdict,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_read_back_as_written() {
+        for text in ["line-5000000000", "review-7-2"] {
+            assert_eq!(text.parse::<ThreadKey>().unwrap().to_string(), text);
+        }
+        assert!("line-x".parse::<ThreadKey>().is_err());
+    }
+}

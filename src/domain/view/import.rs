@@ -1,0 +1,264 @@
+//! Reads a view that someone else wrote or added to, so that rewriting it loses no entry.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson};
+use crate::domain::pattern;
+use crate::domain::people::Role;
+use crate::domain::standing::Standing;
+use crate::domain::thread::{Basis, Outcome, Source, ThreadKey};
+
+/// Adds the entries that precedent did not write, and returns how many. With `recover_notes`, for when the ledger
+/// was lost, its own LOCAL entries are added too. The error says why the text is not a view.
+pub fn import(text: &str, ledger: &mut Ledger, recover_notes: bool) -> Result<usize, String> {
+    let entries = entries(text)?;
+    let mut added = 0;
+    for entry in entries.iter().filter(|entry| entry.field("id").is_none() || (recover_notes && entry.is_local())) {
+        let lesson = entry.lesson();
+        let is_known = |known: &Lesson| {
+            known.note.is_some() == lesson.note.is_some()
+                && (known.rule() == entry.title || known.draft.as_ref().is_some_and(|draft| draft.rule == entry.title))
+        };
+        if !ledger.lessons.values().any(is_known) {
+            ledger.add(lesson);
+            added += 1;
+        }
+    }
+    if !text.contains("\nLeft out: ")
+        && let Some(bots) = pattern!(r"(?mi)^Excluded: bot accounts \((.*)\)").captures(text)
+    {
+        let logins = bots[1].split(',').map(|login| login.trim().trim_matches('`').trim_end_matches("[bot]"));
+        ledger
+            .bot_accounts
+            .extend(logins.filter(|l| *l != "none" && pattern!(r"^[\w-]+$").is_match(l)).map(str::to_lowercase));
+    }
+    Ok(added)
+}
+
+struct Entry {
+    section: Standing,
+    title: String,
+    fields: BTreeMap<String, String>,
+}
+
+fn entries(text: &str) -> Result<Vec<Entry>, String> {
+    let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    if lines.next().is_some_and(|(line, _)| !pattern!(r"(?i)^#\s+review[ -]lessons\b").is_match(line)) {
+        return Err("it does not start with `# Review lessons`".to_owned());
+    }
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut section = None;
+    // The field that an indented line continues; `None` outside an entry written in full.
+    let mut open_field: Option<String> = None;
+    let mut has_preamble = false;
+    for (line, number) in lines {
+        let item = line.strip_prefix("- ").or_else(|| line.strip_prefix("* "));
+        if let Some(heading) = line.strip_prefix("## ") {
+            section =
+                Some(standing_of(heading).ok_or(format!("line {number} starts a section that a view does not have"))?);
+            open_field = None;
+        } else if let Some(title) = line.strip_prefix("### ") {
+            let section = section.ok_or(format!("the entry on line {number} is in no section"))?;
+            entries.push(Entry { section, title: title.trim().to_owned(), fields: BTreeMap::new() });
+            open_field = Some(String::new());
+        } else if let Some(section) = section {
+            let is_filler =
+                pattern!(r"(?i)^\W*(none|nothing|empty|same shape)?( yet)?\W*$|^Left out: |^<!--").is_match(line);
+            let field = item.and_then(|item| pattern!(r"^\**([A-Za-z][A-Za-z ]{0,15}?)\**:\**\s*(.*)").captures(item));
+            match (&mut open_field, entries.last_mut(), field, item) {
+                _ if is_filler => {}
+                (Some(open), Some(entry), Some(field), _) if !line.contains(" · id ") => {
+                    *open = field[1].to_lowercase();
+                    entry.fields.insert(open.clone(), field[2].trim().to_owned());
+                }
+                (Some(open), Some(entry), _, None) => {
+                    let name = if open.is_empty() { "why" } else { open };
+                    let value = entry.fields.entry(name.to_owned()).or_default();
+                    *value = format!("{value} {}", line.trim()).trim().to_owned();
+                }
+                (.., Some(item)) => {
+                    entries.push(Entry::compressed(section, item));
+                    open_field = None;
+                }
+                _ => return Err(format!("line {number} belongs to no entry")),
+            }
+        } else {
+            has_preamble = true;
+        }
+    }
+    if section.is_none() && has_preamble {
+        return Err("it has no `## Adopted` or `## Candidates` section".to_owned());
+    }
+    Ok(entries)
+}
+
+fn standing_of(heading: &str) -> Option<Standing> {
+    heading.split_whitespace().next()?.to_lowercase().trim_end_matches('s').parse().ok()
+}
+
+impl Entry {
+    /// The one-line form: a title, then its type, date and Verify in any order.
+    fn compressed(section: Standing, line: &str) -> Self {
+        let mut fields = BTreeMap::new();
+        let mut end = line.len();
+        let parts = [
+            ("id", pattern!(r" · id ([\w-]+)$")),
+            ("verify", pattern!(r"\W+Verify: (.*)")),
+            ("source", pattern!(r"\W+(LOCAL)\b")),
+            ("last evidence", pattern!(r"[\s·—–(,|-]+(\d{4}-\d\d-\d\d)")),
+            ("type", pattern!(r"\s*[·—–(,|-]\s*(correctness|convention|preference)\b")),
+        ];
+        for (name, part) in parts {
+            if let Some(found) = part.captures(line) {
+                fields.insert(name.to_owned(), found[1].split(" · id ").next().unwrap_or_default().to_owned());
+                end = end.min(found.get_match().start());
+            }
+        }
+        let title = if end == 0 { line } else { &line[..end] };
+        Self { section, title: title.trim().trim_matches('*').to_owned(), fields }
+    }
+
+    fn field(&self, name: &str) -> Option<String> {
+        self.fields.get(name).filter(|value| !value.is_empty()).cloned()
+    }
+
+    fn is_local(&self) -> bool {
+        self.field("source").is_some_and(|source| pattern!(r"(?i)^\W*local\b|\| *local\b").is_match(&source))
+    }
+
+    fn date(&self) -> Option<Date> {
+        pattern!(r"\d{4}-\d\d-\d\d").find(&self.field("last evidence")?)?.as_str().parse().ok()
+    }
+
+    fn lesson(&self) -> Lesson {
+        let kind = self.field("type").and_then(|kind| kind.parse().ok());
+        let verify = self.field("verify").filter(|verify| !verify.to_lowercase().starts_with("none"));
+        let mut lesson = Lesson { verify_text: verify.map(|text| text.replace('`', "")), ..Lesson::default() };
+        let (mut rule, when, look_at) = (self.title.clone(), self.field("applies when"), self.field("check"));
+        if self.section == Standing::Superseded {
+            let parts = pattern!(r"^(.*?)\s+(?:→|->|—|–|--)\s+(.*)$").captures(&self.title);
+            let pointer = parts.as_ref().map(|parts| parts[2].to_owned());
+            lesson.superseded_by = Some(pointer.unwrap_or_else(|| "a project rule".to_owned()));
+            rule = parts.map_or(rule, |parts| parts[1].to_owned());
+        }
+        if self.is_local() {
+            let because = ["why", "because", "reason", "reasoning"].iter().find_map(|name| self.field(name));
+            let note = Some(Decision { because, date: self.date() });
+            return Lesson { rule: Some(rule), when, look_at, kind, note, ..lesson };
+        }
+        let rule = pattern!(r"\s+[—–-]+\s+rejected in .*$").replace(&rule, "").into_owned();
+        lesson.evidence = self.evidence(&rule);
+        Lesson { draft: Some(Draft { rule, when, look_at, kind, by: IMPORT.into(), ..Draft::default() }), ..lesson }
+    }
+
+    /// A view keeps no comment ids, so there is one piece for each pull request and reviewer that it counts.
+    fn evidence(&self, rule: &str) -> BTreeMap<ThreadKey, Evidence> {
+        let [source, seen_in] = ["source", "seen in"].map(|name| self.field(name).unwrap_or_default());
+        let cited = format!("{source} {seen_in} {}", if self.section == Standing::Rejected { &self.title } else { "" });
+        let mut prs: Vec<u64> = pattern!(r"#(\d+)").captures_iter(&cited).filter_map(|pr| pr[1].parse().ok()).collect();
+        prs.sort_unstable();
+        prs.dedup();
+        let reviewer = pattern!(r"reviewer @?([\w-]+)").captures(&source).map(|name| name[1].to_owned());
+        let stated = pattern!(r"reviewers: (\d)").captures(&seen_in).and_then(|count| count[1].parse().ok());
+        // A compressed entry has lost its counts, but its section shows that they cleared the bar.
+        let reviewers: usize = stated.unwrap_or(if self.section == Standing::Adopted && prs.len() < 2 { 2 } else { 1 });
+        let state = self.field("state").and_then(|state| state.split_whitespace().next()?.parse().ok());
+        let outcome = match self.section {
+            Standing::Rejected => Outcome::Rejected,
+            Standing::Candidate => state.unwrap_or(Outcome::Open),
+            Standing::Adopted | Standing::Superseded => state.unwrap_or(Outcome::Accepted),
+        };
+        let date = self
+            .date()
+            .and_then(|date| date.to_zoned_datetime(TimeZone::UTC).ok())
+            .map(|day| day.timestamp())
+            .unwrap_or_default();
+        let pieces = (0..prs.len().max(reviewers).max(1)).zip(0..u16::MAX).map(|(at, item)| {
+            let pr = prs.get(at).or(prs.first()).copied().unwrap_or(0);
+            let name = reviewer.clone().unwrap_or_else(|| "unnamed".to_owned());
+            let evidence = Evidence {
+                pr,
+                outcome,
+                basis: Basis::None,
+                says: rule.to_owned(),
+                reason: self.field("why"),
+                reviewer: Some(if (1..reviewers).contains(&at) { format!("unnamed-{at}") } else { name }),
+                role: Role::Contributor,
+                by_model: false,
+                path: None,
+                date,
+                as_of: date,
+                judge: IMPORT.into(),
+                url: String::new(),
+            };
+            (ThreadKey { source: Source::Imported, id: pr, item }, evidence)
+        });
+        pieces.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::people::People;
+    use crate::domain::ranking::rank;
+    use crate::domain::view::render;
+
+    const VIEW: &str = include_str!("../../../tests/fixtures/review-lessons.md");
+
+    #[test]
+    fn every_kind_of_entry_keeps_its_standing() {
+        let mut ledger = Ledger::default();
+        assert_eq!(import(VIEW, &mut ledger, false), Ok(6));
+        let ranked = rank(&ledger, &People::default(), &[]);
+        let found: Vec<String> =
+            ranked.iter().map(|r| format!("{}: {}", r.assessment.standing, r.lesson.rule())).collect();
+        let expected = [
+            "adopted: Name booleans as questions",
+            "adopted: Round money only at the edge",
+            "candidate: Prefer early returns",
+            "candidate: Avoid nested ternaries",
+            "rejected: Wrap every call in a retry",
+            "superseded: Sort imports",
+        ];
+        assert_eq!(found, expected);
+        let because = ranked[0].lesson.note.as_ref().unwrap().because.as_deref();
+        assert_eq!(because, Some("a bare noun reads as a thing, not a flag"));
+        assert_eq!(ledger.bot_accounts, ["release-helper".to_owned()].into());
+    }
+
+    #[test]
+    fn our_own_view_adds_nothing_but_gives_back_lost_notes() {
+        let mut ledger = Ledger::default();
+        import(VIEW, &mut ledger, false).unwrap();
+        let ours = render(&ledger, &People::default(), None);
+        assert_eq!(import(&ours, &mut Ledger::default(), false), Ok(0));
+        assert_eq!(import(&ours, &mut Ledger::default(), true), Ok(1));
+        assert_eq!(import(VIEW, &mut ledger, false), Ok(0));
+    }
+
+    #[test]
+    fn another_layout_is_refused() {
+        for text in ["# Things we learned\n", "# Review lessons\n\nBe kind.\n", "# Review lessons\n## Testing\n- a\n"] {
+            assert!(import(text, &mut Ledger::default(), false).is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn whatever_is_imported_can_be_written_and_read_again(
+            lines in prop::collection::vec(r"(## Adopted|## Rejected|## Superseded|### |- |- Source: LOCAL|- Why: | )[é#1 :·→-]{0,6}", 0..12),
+        ) {
+            let mut ledger = Ledger::default();
+            if import(&format!("# Review lessons\n{}", lines.join("\n")), &mut ledger, false).is_ok() {
+                prop_assert_eq!(import(&render(&ledger, &People::default(), None), &mut ledger, false), Ok(0));
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! `doctor`: tries each thing that precedent depends on, and changes nothing.
+
+use std::time::Duration;
+
+use super::learn::Embeddings;
+use super::project::Project;
+use crate::domain::error::{Error, Result};
+use crate::domain::progress::Progress;
+use crate::domain::text::counted;
+use crate::domain::thread::vocabulary;
+use crate::forge::Forge;
+use crate::forge::github::GitHub;
+use crate::forge::locate::{self, ForgeChoice};
+use crate::judge::embedding::{MODEL_NAME, ModelFiles};
+use crate::repo::config::Config;
+use crate::repo::store::Store;
+use crate::repo::workspace::Workspace;
+
+vocabulary! {
+    Health { Good = "ok", Warning = "warning", Problem = "problem" }
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Diagnosis {
+    pub name: &'static str,
+    pub status: Health,
+    pub detail: String,
+    pub next_step: Option<String>,
+}
+
+/// `forge` is `None` to stay off the network.
+pub fn examine(
+    dir: &std::path::Path,
+    forge: Option<&ForgeChoice>,
+    embeddings: Embeddings,
+    now: jiff::Timestamp,
+    progress: &dyn Progress,
+) -> Vec<Diagnosis> {
+    let workspace = match Workspace::discover(dir) {
+        Ok(workspace) => workspace,
+        Err(error) => return vec![diagnose("git", Health::Problem, Err(error))],
+    };
+    let config = Config::load(&workspace);
+    let project = Project { workspace, config: config.clone().unwrap_or_default(), now, progress };
+    let ledger = project.ledger();
+    let mut found = vec![
+        diagnose("git", Health::Warning, git(&project)),
+        diagnose("config", Health::Problem, config.map(|_| "valid".to_owned())),
+        diagnose(
+            "ledger",
+            Health::Problem,
+            ledger.as_ref().map(|ledger| counted(ledger.lessons.len(), "lesson")).map_err(Clone::clone),
+        ),
+    ];
+    if ledger.is_ok() {
+        found.push(diagnose("view", Health::Warning, project.check_view().map(|path| project.workspace.shown(&path))));
+    }
+    found.push(diagnose("store", Health::Problem, store(&project)));
+    let model = match embeddings {
+        Embeddings::Off => Ok("turned off".to_owned()),
+        _ => ModelFiles::get(None).map(|_| MODEL_NAME.to_owned()),
+    };
+    found.push(diagnose("embeddings", Health::Warning, model));
+    found.extend(forge.map(|choice| diagnose("forge", Health::Problem, reach(&project, choice))));
+    found
+}
+
+fn diagnose(name: &'static str, if_failed: Health, result: Result<String>) -> Diagnosis {
+    match result {
+        Ok(detail) => Diagnosis { name, status: Health::Good, detail, next_step: None },
+        Err(error) => Diagnosis { name, status: if_failed, detail: error.cause, next_step: Some(error.next_step) },
+    }
+}
+
+fn git(project: &Project) -> Result<String> {
+    let git = &project.workspace.git;
+    if git.run(&["rev-parse", "--is-shallow-repository"])? == "true" {
+        return Err(Error::failed(
+            "the clone is shallow, so threads with no reply stay open",
+            "run `git fetch --unshallow`",
+        ));
+    }
+    git.run(&["--version"])
+}
+
+fn store(project: &Project) -> Result<String> {
+    let Some(store) = Store::open_existing(&project.workspace.store_path())? else { return Ok("empty".to_owned()) };
+    store.verify()?;
+    Ok(format!(
+        "{}, {}",
+        counted(store.pull_statuses()?.len(), "pull request"),
+        counted(store.threads()?.len(), "thread")
+    ))
+}
+
+fn reach(project: &Project, choice: &ForgeChoice) -> Result<String> {
+    let target = locate::target(choice, &project.workspace.git, project.progress)?;
+    let (host, source) = (target.host.clone(), target.token()?.source);
+    let overview = GitHub::connect(target, Duration::ZERO, project.progress)?.overview()?;
+    let quota =
+        overview.quota.map_or_else(|| "no rate limit".to_owned(), |quota| format!("{} points left", quota.remaining));
+    Ok(format!("{} on {host}, token from {source}, {quota}", overview.repository.name))
+}

@@ -1,0 +1,74 @@
+//! Keeps the ledger's evidence true to the threads that this clone has seen. The rest is left as it is.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use crate::domain::corrections::requote;
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::Evidence;
+use crate::domain::pattern;
+use crate::domain::pull::{Post, Pull, PullState};
+use crate::domain::thread::{BUILTIN, Basis, Settled, Source, ThreadKey};
+use crate::repo::store::Store;
+
+/// Whether this clone's account of a thread should replace the ledger's.
+pub fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
+    // Where only the date or the link differs, rewriting the line would be noise in a shared ledger.
+    if *known == (Evidence { as_of: known.as_of, url: known.url.clone(), ..fresh.clone() }) {
+        return false;
+    }
+    let lacks_the_code =
+        seen.thread.spot.is_some() && seen.thread.pr_state == PullState::Merged && seen.thread.landing.is_none();
+    let reworded = (&fresh.says, &fresh.reason) != (&known.says, &known.reason);
+    let knows_less = lacks_the_code && known.basis == Basis::Code && seen.thread.replies.is_empty() && !reworded;
+    match fresh.as_of.cmp(&known.as_of) {
+        Ordering::Less => false,
+        Ordering::Equal => {
+            (fresh.judge != BUILTIN || known.judge == BUILTIN)
+                && (!lacks_the_code || reworded || fresh.role != known.role)
+        }
+        Ordering::Greater => !knows_less,
+    }
+}
+
+/// Drops the evidence whose comment was deleted, hidden, or edited into saying nothing.
+pub fn forget_deleted(ledger: &mut Ledger, threads: &HashMap<ThreadKey, &Settled>, store: &Store) -> Result<()> {
+    for lesson in ledger.lessons.values_mut() {
+        let mut gone = Vec::new();
+        let unseen = lesson
+            .evidence
+            .iter()
+            .chain(&lesson.contrary)
+            .filter(|(key, _)| key.source != Source::Imported && !threads.contains_key(key));
+        for (key, evidence) in unseen {
+            if store.pull(evidence.pr)?.is_some_and(|pull| shows_deletion(&pull, *key, evidence)) {
+                gone.push(*key);
+            }
+        }
+        for key in &gone {
+            lesson.evidence.remove(key);
+            lesson.contrary.remove(key);
+        }
+        if !gone.is_empty() && !lesson.evidence.is_empty() {
+            requote(lesson);
+        }
+    }
+    Ok(())
+}
+
+fn shows_deletion(pull: &Pull, key: ThreadKey, evidence: &Evidence) -> bool {
+    // A fork can share its parent's ledger, and has other pull requests under the same numbers.
+    let repository = |url: &str| pattern!(r"([^/]+/[^/]+)/pulls?/\d+").captures(url).map(|link| link[1].to_lowercase());
+    let posts: Vec<&Post> = match key.source {
+        Source::Line => pull.discussions.iter().flat_map(|discussion| &discussion.posts).collect(),
+        Source::Review => pull.reviews.iter().collect(),
+        _ => pull.conversation.iter().collect(),
+    };
+    // One backup layout has no review bodies, so an equally old copy proves nothing about those.
+    let is_newer =
+        pull.updated_at > evidence.as_of || (pull.updated_at == evidence.as_of && key.source != Source::Review);
+    let changed =
+        posts.iter().find(|post| post.id == key.id).is_none_or(|post| post.hidden || post.updated_at > evidence.as_of);
+    is_newer && changed && repository(&pull.url) == repository(&evidence.url)
+}

@@ -1,0 +1,170 @@
+//! Turns settled threads into lessons with the built-in judge.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rayon::prelude::*;
+
+use super::evidence::supersedes;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Draft, Evidence, Lesson, LessonId};
+use crate::domain::people::{People, Role};
+use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
+use crate::judge::builtin::grouping::{self, Group, Hold};
+use crate::judge::builtin::point::Point;
+use crate::judge::builtin::reversal::Reversals;
+use crate::judge::builtin::wording::{self, Member};
+use crate::judge::builtin::{Affinity, tune};
+use crate::judge::embedding::Vector;
+
+/// A run enters only so many of the newest points that were made just once, and as many rejected ones. The others wait
+/// in the store for a second occurrence, so that a long history does not bury the ledger.
+const ONE_OFFS: usize = 60;
+
+/// The points to be grouped: those of threads, oldest first, then the rules of lessons that have no thread.
+pub struct Corpus<'a> {
+    threads: Vec<&'a Settled>,
+    rules: Vec<LessonId>,
+    points: Vec<Point>,
+}
+
+impl<'a> Corpus<'a> {
+    pub fn new(threads: &[&'a Settled], ledger: &Ledger) -> Self {
+        let from_reviewers = threads.par_iter().filter(|settled| settled.thread.point.role != Role::Bot);
+        let (threads, mut points): (Vec<&Settled>, Vec<Point>) =
+            from_reviewers.filter_map(|settled| Some((*settled, Point::of(&settled.thread)?))).unzip();
+        let has_no_thread =
+            |lesson: &Lesson| lesson.note.is_some() || lesson.evidence.keys().all(|key| key.source == Source::Imported);
+        let rules: Vec<LessonId> =
+            ledger.lessons.iter().filter(|(_, lesson)| has_no_thread(lesson)).map(|(id, _)| id.clone()).collect();
+        points.extend(rules.iter().map(|id| Point::of_rule(ledger.lessons[id].rule())));
+        Self { threads, rules, points }
+    }
+
+    pub fn gists(&self) -> Vec<String> {
+        self.points.par_iter().map(Point::gist).collect()
+    }
+
+    pub fn learn(&self, vectors: &[Option<Vector>], ledger: &mut Ledger, people: &People) {
+        let affinity = Affinity::new(&self.points, vectors);
+        let position: HashMap<ThreadKey, usize> =
+            self.threads.iter().zip(0..).map(|(settled, at)| (settled.thread.key, at)).collect();
+        let (owners, seeds) = self.seeds(ledger, &position);
+        let groups = grouping::grow(&affinity, seeds);
+        let worth_keeping = self.worth_keeping(&groups, &affinity);
+        let reversals = Reversals::new(&self.points[..self.threads.len()], |at| {
+            let Settled { thread, verdict } = self.threads[at];
+            verdict.outcome == Outcome::Accepted && people.trusts(thread.point.role) && !thread.decided_by_model()
+        });
+
+        for (group, keep) in groups.iter().zip(worth_keeping) {
+            let members: Vec<usize> = self.thread_members(group).collect();
+            let existing: Vec<LessonId> = group.members.iter().filter_map(|at| owners.get(at).cloned()).collect();
+            let id = match ledger.join(&existing) {
+                Some(id) => id,
+                None if keep => ledger.add(Lesson {
+                    evidence: members.iter().map(|at| self.evidence(*at)).collect(),
+                    ..Lesson::default()
+                }),
+                None => continue,
+            };
+            let Some(lesson) = ledger.lessons.get_mut(&id) else { continue };
+            for at in &members {
+                let (key, fresh) = self.evidence(*at);
+                if lesson.evidence.get(&key).is_none_or(|known| supersedes(&fresh, known, self.threads[*at])) {
+                    lesson.evidence.insert(key, fresh);
+                }
+            }
+            // A clone that sees only part of the evidence would word it worse, and undo another's work.
+            if lesson.evidence.keys().all(|key| position.contains_key(key)) && lesson.note.is_none() {
+                self.reword(lesson, &members, &affinity);
+                lesson.contrary.retain(|key, _| !position.contains_key(key));
+                lesson
+                    .contrary
+                    .extend(reversals.against(&members).into_iter().rev().take(3).map(|at| self.evidence(at)));
+            }
+        }
+    }
+
+    /// Each lesson starts as a group, and every other point by itself. Also returns the lesson of each point in one.
+    fn seeds(&self, ledger: &Ledger, position: &HashMap<ThreadKey, usize>) -> (HashMap<usize, LessonId>, Vec<Group>) {
+        let rule_position: HashMap<&LessonId, usize> = self.rules.iter().zip(self.threads.len()..).collect();
+        let (mut owners, mut groups) = (HashMap::new(), Vec::new());
+        for (id, lesson) in &ledger.lessons {
+            let seen = lesson.evidence.keys().filter_map(|key| position.get(key));
+            let mut members: Vec<usize> = seen.chain(rule_position.get(id)).copied().collect();
+            members.sort_unstable();
+            owners.extend(members.iter().map(|at| (*at, id.clone())));
+            let hold = match lesson.evidence.len() {
+                _ if lesson.is_pinned() => Hold::Pinned,
+                0 | 1 => Hold::Loose,
+                _ => Hold::Lesson,
+            };
+            groups.push(Group {
+                members,
+                hold,
+                barred: lesson.apart.iter().filter_map(|key| position.get(key).copied()).collect(),
+            });
+        }
+        groups.extend(
+            (0..self.points.len())
+                .filter(|at| !owners.contains_key(at))
+                .map(|at| Group { members: vec![at], ..Group::default() }),
+        );
+        (owners, groups)
+    }
+
+    /// For each group, whether it should become a lesson if it is not one yet.
+    fn worth_keeping(&self, groups: &[Group], affinity: &Affinity) -> Vec<bool> {
+        let mut keep = vec![false; groups.len()];
+        let mut one_offs: [Vec<(usize, usize)>; 2] = Default::default();
+        for (index, group) in groups.iter().enumerate() {
+            let members: Vec<usize> = self.thread_members(group).collect();
+            let prs: BTreeSet<u64> = members.iter().map(|at| self.threads[*at].thread.pr).collect();
+            let reviewers: BTreeSet<_> = members.iter().map(|at| &self.points[*at].reviewer).collect();
+            let asks =
+                members.iter().any(|at| self.points[*at].asks && self.threads[*at].verdict.outcome != Outcome::None);
+            if prs.len() > 1 {
+                // Two comments are alike by chance far more often than five.
+                let across: Vec<f32> = members
+                    .iter()
+                    .take(32)
+                    .map(|a| {
+                        let others: Vec<usize> =
+                            members.iter().copied().filter(|b| self.points[*b].pr != self.points[*a].pr).collect();
+                        grouping::mean(affinity, &[*a], &others)
+                    })
+                    .collect();
+                let cohesion = across.iter().sum::<f32>() / across.len() as f32;
+                keep[index] = asks && cohesion * (prs.len() as f32 / 2.0).powf(tune("power", 0.5)) >= tune("keep", 0.2);
+            } else if asks && members.iter().any(|at| self.points[*at].stands_alone()) {
+                keep[index] = reviewers.len() > 1;
+                let rejected = members.iter().all(|at| self.threads[*at].verdict.outcome == Outcome::Rejected);
+                one_offs[usize::from(rejected)].extend(members.last().map(|newest| (*newest, index)));
+            }
+        }
+        for mut kind in one_offs {
+            kind.sort_unstable();
+            kind.iter().rev().take(ONE_OFFS).for_each(|(_, index)| keep[*index] = true);
+        }
+        keep
+    }
+
+    fn reword(&self, lesson: &mut Lesson, members: &[usize], affinity: &Affinity) {
+        if lesson.draft.as_ref().is_none_or(Draft::is_builtin) {
+            let member = |at: &usize| {
+                let key = self.threads[*at].thread.key;
+                Some(Member { at: *at, key, point: &self.points[*at], outcome: lesson.evidence.get(&key)?.outcome })
+            };
+            let members: Vec<Member> = members.iter().filter_map(member).collect();
+            lesson.draft = wording::draft(&members, affinity).or(lesson.draft.take());
+        }
+    }
+
+    fn thread_members(&self, group: &Group) -> impl Iterator<Item = usize> {
+        group.members.iter().copied().filter(|at| *at < self.threads.len())
+    }
+
+    fn evidence(&self, at: usize) -> (ThreadKey, Evidence) {
+        (self.threads[at].thread.key, Evidence::of(self.threads[at], wording::says(&self.points[at])))
+    }
+}

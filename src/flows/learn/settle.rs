@@ -1,0 +1,86 @@
+//! Works out the threads of each pull request that changed, and how they ended.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use crate::domain::body::Body;
+use crate::domain::digest;
+use crate::domain::error::Result;
+use crate::domain::landing::landing;
+use crate::domain::people::People;
+use crate::domain::progress::Progress;
+use crate::domain::pull::Pull;
+use crate::domain::text::counted;
+use crate::domain::thread::{Settled, Thread};
+use crate::domain::threading::threads_of;
+use crate::judge::builtin::outcome;
+use crate::repo::git::{FileAt, Git, Objects};
+use crate::repo::store::Store;
+
+/// Returns how many pull requests were settled anew.
+pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress) -> Result<usize> {
+    let settings = digest::fingerprint(&(people, outcome::WEIGHTS, env!("CARGO_PKG_VERSION")));
+    let mut objects = git.objects()?;
+    let mut due: Vec<u64> = (store.pull_statuses()?.into_iter())
+        .filter(|(_, status)| {
+            status.settled_under.as_ref() != Some(&settings)
+                || status.awaited_commits.iter().any(|commit| objects.has_commit(commit))
+        })
+        .map(|(number, _)| number)
+        .collect();
+    due.sort_unstable();
+
+    progress.stage("Settling threads", Some(due.len() as u64));
+    let mut without_code = 0;
+    for batch in due.chunks(200) {
+        let pulls: Vec<Pull> =
+            batch.iter().filter_map(|number| store.pull(*number).transpose()).collect::<Result<_>>()?;
+        let mut threads: Vec<Vec<Thread>> = pulls.par_iter().map(|pull| threads_of(pull, people)).collect();
+        let awaited: Vec<Vec<&str>> = pulls
+            .iter()
+            .zip(&mut threads)
+            .map(|(pull, threads)| compare_with_merged(pull, threads, &mut objects))
+            .collect();
+        let judge = |thread: Thread| Settled { verdict: outcome::settle(&thread), thread };
+        let settled: Vec<Vec<Settled>> =
+            threads.into_par_iter().map(|threads| threads.into_iter().map(judge).collect()).collect();
+        store.atomically(|| {
+            let mut rows = pulls.iter().zip(&settled).zip(&awaited);
+            rows.try_for_each(|((pull, threads), awaited)| {
+                store.put_threads(pull.number, threads, &settings, awaited, &people.bots_on(pull))
+            })
+        })?;
+        without_code += awaited.iter().filter(|commits| !commits.is_empty()).count();
+        progress.advance(batch.len() as u64);
+    }
+    if without_code > 0 {
+        progress.notice(&format!(
+            "This clone lacks the merged code of {}, so threads with no reply there stay open. After `git fetch` \
+             (with `--unshallow` in a shallow clone), the next run settles them.",
+            counted(without_code, "pull request")
+        ));
+    }
+    Ok(due.len())
+}
+
+/// Sets each line thread's landing. If the clone has none of the merged commits, returns them.
+fn compare_with_merged<'a>(pull: &'a Pull, threads: &mut [Thread], objects: &mut Objects) -> Vec<&'a str> {
+    if threads.iter().all(|thread| thread.spot.is_none()) {
+        return Vec::new();
+    }
+    let Some(commit) = pull.merged_commits().find(|commit| objects.has_commit(commit)) else {
+        return pull.merged_commits().collect();
+    };
+    let mut files: HashMap<String, FileAt> = HashMap::new();
+    for thread in threads {
+        let Some(spot) = &thread.spot else { continue };
+        let merged = match files.entry(spot.path.clone()).or_insert_with(|| objects.file(commit, &spot.path)) {
+            FileAt::Text(text) => Some(text.as_str()),
+            FileAt::Absent => None,
+            FileAt::Unavailable => continue,
+        };
+        thread.landing = Some(landing(spot, &Body::parse(&thread.point.body), merged));
+    }
+    Vec::new()
+}

@@ -1,0 +1,234 @@
+//! GitHub and its Enterprise servers, through GraphQL.
+
+mod nodes;
+mod queries;
+mod session;
+mod transport;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use self::nodes::{Connection, Nodes, PullNode, ThreadNode};
+use self::queries::Listing;
+use self::session::{Request, Session};
+use self::transport::Transport;
+use super::locate::Target;
+use super::{Forge, Order, Outline, Overview, Page, Repository};
+use crate::domain::error::{Error, Result};
+use crate::domain::progress::Progress;
+use crate::domain::pull::Pull;
+
+/// Up to this many pull requests are read whole in one request.
+const FEW: usize = 5;
+
+pub struct GitHub<'a> {
+    session: Session<'a>,
+    target: Target,
+}
+
+#[derive(Deserialize)]
+struct InRepository<T> {
+    repository: Option<T>,
+}
+
+impl<'a> GitHub<'a> {
+    /// `max_wait` is the longest single wait before a sync gives up.
+    pub fn connect(target: Target, max_wait: Duration, progress: &'a dyn Progress) -> Result<Self> {
+        let transport = Transport::new(target.graphql.clone(), target.token()?)?;
+        Ok(Self { session: Session::new(transport, max_wait, progress), target })
+    }
+
+    fn ask_repository<T: DeserializeOwned>(
+        &mut self,
+        build: impl Fn(&queries::Schema, usize) -> Request,
+    ) -> Result<(T, usize)> {
+        let Target { owner, name, .. } = &self.target;
+        let (answer, size): (InRepository<T>, _) = self.session.ask(|schema, batch| {
+            let mut request = build(schema, batch);
+            (request.variables["owner"], request.variables["name"]) = (json!(owner), json!(name));
+            request
+        })?;
+        let unknown = || {
+            Error::failed(
+                format!("there is no repository {}, or the token cannot see it", self.target),
+                "check the name, and pass the right one as `--repo OWNER/NAME`; a private one needs a token with access",
+            )
+        };
+        Ok((answer.repository.ok_or_else(unknown)?, size))
+    }
+
+    /// Reads all that the first answer left out.
+    fn complete(&mut self, mut pulls: Vec<PullNode>) -> Result<Vec<Pull>> {
+        for pull in &mut pulls {
+            self.read_to_end(&pull.id, Listing::Threads, &mut pull.review_threads)?;
+            self.read_to_end(&pull.id, Listing::Reviews, &mut pull.reviews)?;
+            self.read_to_end(&pull.id, Listing::Conversation, &mut pull.comments)?;
+        }
+        let mut threads: Vec<&mut ThreadNode> =
+            pulls.iter_mut().flat_map(|pull| &mut pull.review_threads.nodes).collect();
+        threads.sort_by_key(|thread| thread.comments.is_some());
+        let unread = threads.partition_point(|thread| thread.comments.is_none());
+        let mut done = 0;
+        while done < unread {
+            let (answer, size): (Nodes<Option<ThreadNode>>, _) = self.session.ask(|schema, batch| {
+                let ids: Vec<&String> = threads[done..unread].iter().take(batch).map(|thread| &thread.id).collect();
+                Request { query: schema.threads(), size: ids.len(), variables: json!({"ids": ids}) }
+            })?;
+            for (thread, read) in threads[done..].iter_mut().zip(answer.nodes) {
+                if let Some(read) = read {
+                    **thread = read;
+                }
+            }
+            done += size;
+        }
+        for thread in threads {
+            if let Some(comments) = &mut thread.comments {
+                self.read_to_end(&thread.id, Listing::ThreadComments, comments)?;
+            }
+        }
+        Ok(pulls.into_iter().map(Pull::from).collect())
+    }
+
+    fn read_to_end<T: DeserializeOwned>(
+        &mut self,
+        id: &str,
+        listing: Listing,
+        connection: &mut Connection<T>,
+    ) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Answer<T> {
+            node: Option<More<T>>,
+        }
+        #[derive(Deserialize)]
+        struct More<T> {
+            more: Connection<T>,
+        }
+        while let Some(after) = connection.page_info.next() {
+            let (answer, _): (Answer<T>, _) = self.session.ask(|schema, size| Request {
+                query: schema.more(listing),
+                variables: json!({"id": id, "first": size, "after": after}),
+                size,
+            })?;
+            // It was deleted while it was being read.
+            let Some(More { more }) = answer.node else { break };
+            advancing(&after, more.page_info.next())?;
+            connection.nodes.extend(more.nodes);
+            connection.page_info = more.page_info;
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a cursor that would have us ask for the same page for ever.
+fn advancing(after: &str, next: Option<String>) -> Result<Option<String>> {
+    if next.as_deref() == Some(after) {
+        return Err(Error::failed(
+            "the server keeps sending the same page",
+            "check for a caching proxy, then run the command again",
+        ));
+    }
+    Ok(next)
+}
+
+impl Forge for GitHub<'_> {
+    fn overview(&mut self) -> Result<Overview> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Answer {
+            id: String,
+            name_with_owner: String,
+            parent: Option<Parent>,
+            pull_requests: Count,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Parent {
+            name_with_owner: String,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Count {
+            total_count: u64,
+        }
+        let (answer, _): (Answer, _) =
+            self.ask_repository(|_, _| Request { query: queries::OVERVIEW.to_owned(), variables: json!({}), size: 1 })?;
+        // GraphQL follows a rename and search does not, so go on under the current name.
+        if let Some((owner, name)) = answer.name_with_owner.split_once('/') {
+            (self.target.owner, self.target.name) = (owner.to_owned(), name.to_owned());
+        }
+        let parent = answer.parent.map(|parent| parent.name_with_owner);
+        Ok(Overview {
+            repository: Repository { id: answer.id, name: answer.name_with_owner, parent },
+            pull_count: answer.pull_requests.total_count,
+            quota: self.session.transport.quota,
+        })
+    }
+
+    fn page(
+        &mut self,
+        order: Order,
+        after: Option<&str>,
+        size: usize,
+        wanted: &dyn Fn(Outline) -> bool,
+    ) -> Result<Page> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Answer {
+            pull_requests: Connection<PullNode>,
+        }
+        let order = if order == Order::Updated { "UPDATED_AT" } else { "CREATED_AT" };
+        let whole = size <= FEW;
+        let (answer, _): (Answer, _) = self.ask_repository(|schema, batch| {
+            let size = size.min(batch);
+            Request { query: schema.page(order, whole), variables: json!({"first": size, "after": after}), size }
+        })?;
+        let Connection { mut nodes, page_info } = answer.pull_requests;
+        let outline = |node: &PullNode| Outline { number: node.number, updated_at: node.updated_at };
+        let listed = nodes.iter().map(outline).collect();
+        nodes.retain(|node| wanted(outline(node)) || (whole && node.is_whole()));
+        Ok(Page { listed, pulls: self.complete(nodes)?, next: advancing(after.unwrap_or_default(), page_info.next())? })
+    }
+
+    fn pulls(&mut self, numbers: &[u64]) -> Result<Vec<Pull>> {
+        // GraphQL's `Int` has 32 bits, and a larger number would fail the whole query.
+        let numbers: Vec<u64> = numbers.iter().copied().filter(|number| i32::try_from(*number).is_ok()).collect();
+        let mut nodes = Vec::new();
+        let mut rest = &numbers[..];
+        while !rest.is_empty() {
+            let (answer, size): (BTreeMap<String, Option<PullNode>>, _) = self.ask_repository(|schema, batch| {
+                let size = rest.len().min(batch);
+                Request { query: schema.numbered(&rest[..size], numbers.len() <= FEW), variables: json!({}), size }
+            })?;
+            nodes.extend(answer.into_values().flatten());
+            rest = &rest[size..];
+        }
+        self.complete(nodes)
+    }
+
+    fn own_pulls(&mut self, limit: usize) -> Result<(String, Vec<u64>)> {
+        #[derive(Deserialize)]
+        struct Answer {
+            viewer: Viewer,
+            search: Nodes<Found>,
+        }
+        #[derive(Deserialize)]
+        struct Viewer {
+            login: String,
+        }
+        #[derive(Deserialize)]
+        struct Found {
+            number: u64,
+        }
+        let search = format!("repo:{}/{} is:pr author:@me sort:created-desc", self.target.owner, self.target.name);
+        let (answer, _): (Answer, _) = self.session.ask(|_, _| Request {
+            query: queries::OWN_PULLS.to_owned(),
+            variables: json!({"search": search, "first": limit}),
+            size: 1,
+        })?;
+        Ok((answer.viewer.login, answer.search.nodes.into_iter().map(|found| found.number).collect()))
+    }
+}

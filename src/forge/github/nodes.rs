@@ -1,0 +1,178 @@
+//! GraphQL's answers, and their conversion to domain types. A `null` where an item should be fails to parse, so a page
+//! with a hole is never taken for a whole one.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::domain::pull::{Anchor, Discussion, Post, Pull, PullState};
+use crate::forge::wire::{self, Actor, or_default};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Connection<T> {
+    pub nodes: Vec<T>,
+    pub page_info: PageInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+impl PageInfo {
+    pub fn next(&self) -> Option<String> {
+        self.end_cursor.clone().filter(|_| self.has_next_page)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Nodes<T> {
+    pub nodes: Vec<T>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PullNode {
+    pub id: String,
+    pub number: u64,
+    title: String,
+    url: String,
+    state: String,
+    created_at: Timestamp,
+    pub updated_at: Timestamp,
+    merged_at: Option<Timestamp>,
+    head_ref_oid: Option<String>,
+    merge_commit: Option<Commit>,
+    author: Option<Actor>,
+    pub review_threads: Connection<ThreadNode>,
+    pub reviews: Connection<PostNode>,
+    pub comments: Connection<PostNode>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    oid: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadNode {
+    pub id: String,
+    #[serde(default)]
+    is_resolved: bool,
+    #[serde(default)]
+    is_outdated: bool,
+    diff_side: Option<String>,
+    original_line: Option<u32>,
+    original_start_line: Option<u32>,
+    subject_type: Option<String>,
+    opening: Option<Nodes<Opening>>,
+    /// `None` while only the id has been read.
+    pub comments: Option<Connection<PostNode>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Opening {
+    path: String,
+    #[serde(deserialize_with = "or_default")]
+    diff_hunk: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PostNode {
+    #[serde(rename = "fullDatabaseId", alias = "databaseId")]
+    id: NumericId,
+    body: String,
+    url: String,
+    state: Option<String>,
+    created_at: Timestamp,
+    submitted_at: Option<Timestamp>,
+    updated_at: Timestamp,
+    author_association: Option<String>,
+    author: Option<Actor>,
+    minimized_reason: Option<String>,
+}
+
+/// A `BigInt` arrives as a string, and the older `Int` as a number.
+#[derive(Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+struct NumericId(u64);
+
+impl TryFrom<serde_json::Value> for NumericId {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        value.as_u64().or_else(|| value.as_str()?.parse().ok()).map(Self).ok_or("a comment has no numeric id")
+    }
+}
+
+impl From<PullNode> for Pull {
+    fn from(node: PullNode) -> Self {
+        let spoken = |nodes| posts(nodes).filter(|post| !post.body.is_empty()).collect();
+        Self {
+            number: node.number,
+            title: node.title,
+            url: node.url,
+            author: wire::account(node.author.as_ref()),
+            state: match node.state.as_str() {
+                "MERGED" => PullState::Merged,
+                "CLOSED" => PullState::Closed,
+                _ => PullState::Open,
+            },
+            created_at: node.created_at,
+            updated_at: node.updated_at,
+            merged_at: node.merged_at,
+            merge_commit: node.merge_commit.map(|commit| commit.oid),
+            head_commit: node.head_ref_oid,
+            discussions: node.review_threads.nodes.into_iter().filter_map(discussion).collect(),
+            reviews: spoken(node.reviews.nodes),
+            conversation: spoken(node.comments.nodes),
+        }
+    }
+}
+
+/// `None` for a thread that was deleted while it was read, or is all drafts.
+fn discussion(node: ThreadNode) -> Option<Discussion> {
+    let opening = node.opening?.nodes.into_iter().next()?;
+    let posts: Vec<Post> = posts(node.comments?.nodes).collect();
+    let anchor = Anchor {
+        path: opening.path,
+        hunk: if node.subject_type.as_deref() == Some("FILE") { String::new() } else { opening.diff_hunk },
+        line: node.original_line,
+        start_line: node.original_start_line,
+        on_old_side: node.diff_side.as_deref() == Some("LEFT"),
+    };
+    (!posts.is_empty()).then_some(Discussion { anchor, resolved: node.is_resolved, outdated: node.is_outdated, posts })
+}
+
+/// The user's own drafts are left out.
+fn posts(nodes: Vec<PostNode>) -> impl Iterator<Item = Post> {
+    nodes.into_iter().filter(|node| node.state.as_deref() != Some("PENDING")).map(|node| {
+        let reason = node.minimized_reason.unwrap_or_default().to_lowercase().replace('_', "-");
+        Post {
+            id: node.id.0,
+            author: wire::account(node.author.as_ref()),
+            association: wire::association(node.author_association.as_deref()),
+            body: node.body,
+            url: node.url,
+            created_at: node.submitted_at.unwrap_or(node.created_at),
+            updated_at: node.updated_at,
+            // Comments are also hidden as resolved or outdated, and those were real feedback.
+            hidden: matches!(reason.as_str(), "spam" | "abuse" | "off-topic"),
+        }
+    })
+}
+
+impl PullNode {
+    /// Whether nothing more needs to be asked about it.
+    pub fn is_whole(&self) -> bool {
+        let is_read =
+            |thread: &ThreadNode| thread.comments.as_ref().is_some_and(|posts| !posts.page_info.has_next_page);
+        let pages = [&self.review_threads.page_info, &self.reviews.page_info, &self.comments.page_info];
+        pages.iter().all(|page| !page.has_next_page) && self.review_threads.nodes.iter().all(is_read)
+    }
+}

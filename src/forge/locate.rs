@@ -1,0 +1,202 @@
+//! Finds the repository, its API and a token the way `gh` does, whether or not `gh` is installed.
+
+use std::env;
+use std::fmt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use url::Url;
+use yaml_rust2::{Yaml, YamlLoader};
+
+use super::net;
+use crate::domain::error::{Error, Result};
+use crate::domain::pattern;
+use crate::domain::progress::Progress;
+use crate::repo::files;
+use crate::repo::git::Git;
+use crate::repo::remotes::{Remote, remotes};
+
+const GITHUB: &str = "github.com";
+const NAME_IT: &str = "pass `--repo [HOST/]OWNER/NAME`, or read a backup with `precedent learn --from-backup DIR`";
+
+/// What the command line says about the forge.
+#[derive(Debug, Clone, Default)]
+pub struct ForgeChoice {
+    pub repo: Option<String>,
+    pub api_url: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Target {
+    pub host: String,
+    pub owner: String,
+    pub name: String,
+    pub graphql: Url,
+    /// The API was named by flag, so no token of `gh`'s may be sent to it.
+    named_api: bool,
+}
+
+pub struct Token {
+    pub secret: String,
+    /// Where it was found, for messages.
+    pub source: String,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{} on {}", self.owner, self.name, self.host)
+    }
+}
+
+pub fn target(choice: &ForgeChoice, git: &Git, progress: &dyn Progress) -> Result<Target> {
+    let api = choice.api_url.as_deref().map(|url| net::endpoint(url, "--api-url")).transpose()?;
+    let known_hosts: Vec<String> = gh_hosts().into_iter().map(|(host, _)| host).collect();
+    let (host, owner, name) = match choice.repo.clone().or_else(|| variable("GH_REPO")) {
+        Some(repo) => {
+            let only_host = known_hosts.first().filter(|_| known_hosts.len() == 1).cloned();
+            parse_repo(&repo, &variable("GH_HOST").or(only_host).unwrap_or(GITHUB.to_owned()))?
+        }
+        None => from_remotes(remotes(git)?, api.is_none().then_some(&known_hosts[..]), progress)?,
+    };
+    Ok(match api {
+        Some(api) => {
+            let host = api.origin().ascii_serialization();
+            Target { host, owner, name, graphql: graphql_beside(api), named_api: true }
+        }
+        None => {
+            let rest = if is_cloud(&host) { format!("https://api.{host}") } else { format!("https://{host}/api/v3") };
+            Target { graphql: graphql_beside(net::endpoint(&rest, "the host")?), host, owner, name, named_api: false }
+        }
+    })
+}
+
+impl Target {
+    pub fn token(&self) -> Result<Token> {
+        let variables: &[&str] = match is_cloud(&self.host) {
+            _ if self.named_api => &["PRECEDENT_TOKEN"],
+            true => &["GH_TOKEN", "GITHUB_TOKEN"],
+            false => &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
+        };
+        let token = |secret, source: &str| Token { secret, source: source.to_owned() };
+        let mut found = variables.iter().find_map(|name| Some(token(variable(name)?, name)));
+        if !self.named_api {
+            let stored = || gh_hosts().into_iter().find(|(host, _)| *host == self.host)?.1;
+            found = found
+                .or_else(|| Some(token(stored()?, "gh's hosts.yml")))
+                .or_else(|| Some(token(gh_keyring(&self.host)?, "`gh auth token`")));
+        }
+        found.ok_or_else(|| {
+            let log_in = if self.named_api {
+                String::new()
+            } else {
+                format!(", or run `gh auth login --hostname {}`", self.host)
+            };
+            Error::failed(format!("there is no token for {}", self.host), format!("set {}{log_in}", variables[0]))
+        })
+    }
+}
+
+/// With `known_hosts`, remotes elsewhere are passed over, so that a token never goes to a host that nobody chose.
+fn from_remotes(
+    all: Vec<Remote>,
+    known_hosts: Option<&[String]>,
+    progress: &dyn Progress,
+) -> Result<(String, String, String)> {
+    let Some(first) = all.first() else {
+        return Err(Error::failed("this repository has no remote on a forge", NAME_IT));
+    };
+    let is_known = |host: &String| match (known_hosts, variable("GH_HOST")) {
+        (None, _) => true,
+        (_, Some(chosen)) => *host == canonical_host(&chosen),
+        (Some(known), None) => host == GITHUB || known.contains(host),
+    };
+    let usable: Vec<&Remote> = all.iter().filter(|remote| is_known(&canonical_host(&remote.host))).collect();
+    let Some(remote) = usable.iter().find(|remote| remote.resolved.is_some()).or(usable.first()) else {
+        let host = &first.host;
+        return Err(Error::failed(
+            format!("no remote is on a known GitHub host; `{}` is on {host}", first.name),
+            format!("if that is a GitHub server, set GH_HOST={host} or run `gh auth login --hostname {host}`"),
+        ));
+    };
+    if remote.resolved.is_none() && usable.iter().any(|other| other.slug != remote.slug) {
+        let (name, slug) = (&remote.name, &remote.slug);
+        progress.notice(&format!(
+            "Using {slug}, from the remote `{name}`. `--repo` or `gh repo set-default` picks another."
+        ));
+    }
+    let slug = remote.resolved.as_ref().filter(|resolved| *resolved != "base").unwrap_or(&remote.slug);
+    parse_repo(slug, &remote.host).map(|(_, owner, name)| (canonical_host(&remote.host), owner, name))
+}
+
+fn parse_repo(text: &str, default_host: &str) -> Result<(String, String, String)> {
+    let shape = pattern!(r"^(?:(?:https?://|git@)?([\w.-]+(?::\d+)?)[/:])?([\w.-]+)/([\w.-]+?)(?:\.git)?/?$");
+    let Some(parts) = shape.captures(text.trim()) else {
+        // The text is not repeated, since a pasted URL can hold a password.
+        return Err(Error::usage("the repository's name cannot be read", "write it as OWNER/NAME or HOST/OWNER/NAME"));
+    };
+    let host = parts.get(1).map_or(default_host, |host| host.as_str());
+    Ok((canonical_host(host), parts[2].to_owned(), parts[3].to_owned()))
+}
+
+fn canonical_host(host: &str) -> String {
+    let host = host.to_lowercase();
+    if host.ends_with(".github.com") { GITHUB.to_owned() } else { host }
+}
+
+fn is_cloud(host: &str) -> bool {
+    host == GITHUB || host.ends_with(".ghe.com")
+}
+
+fn graphql_beside(mut rest: Url) -> Url {
+    let base = rest.path().trim_end_matches('/');
+    let path = format!("{}/graphql", base.strip_suffix("/v3").unwrap_or(base));
+    rest.set_path(&path);
+    rest
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The hosts that `gh` is logged in to, with their tokens unless those are in the keyring.
+fn gh_hosts() -> Vec<(String, Option<String>)> {
+    let folder = (variable("GH_CONFIG_DIR").map(PathBuf::from))
+        .or_else(|| variable("XDG_CONFIG_HOME").map(|dir| PathBuf::from(dir).join("gh")))
+        .or_else(|| variable("AppData").filter(|_| cfg!(windows)).map(|dir| PathBuf::from(dir).join("GitHub CLI")))
+        .or_else(|| env::home_dir().map(|home| home.join(".config/gh")));
+    let text = folder.and_then(|folder| files::read_text(&folder.join("hosts.yml")).ok()?).unwrap_or_default();
+    let documents = YamlLoader::load_from_str(&text).unwrap_or_default();
+    (documents.first().and_then(Yaml::as_hash).into_iter().flatten())
+        .filter_map(|(host, entry)| {
+            Some((canonical_host(host.as_str()?), entry["oauth_token"].as_str().map(str::to_owned)))
+        })
+        .collect()
+}
+
+fn gh_keyring(host: &str) -> Option<String> {
+    let output = Command::new("gh").args(["auth", "token", "--hostname", host]).stdin(Stdio::null()).output().ok()?;
+    Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
+        .filter(|token| output.status.success() && !token.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn graphql_sits_beside_the_rest_base() {
+        let beside = |rest| graphql_beside(Url::parse(rest).unwrap()).to_string();
+        assert_eq!(beside("https://ghe.test/api/v3/"), "https://ghe.test/api/graphql");
+        assert_eq!(beside("https://api.github.com"), "https://api.github.com/graphql");
+    }
+
+    #[test]
+    fn a_repository_is_named_with_or_without_its_host() {
+        let read =
+            |text| parse_repo(text, "default.test").map(|(host, owner, name)| format!("{host} {owner} {name}")).ok();
+        assert_eq!(read("acme/shop.js").as_deref(), Some("default.test acme shop.js"));
+        assert_eq!(read("GHE.test:8443/acme/shop").as_deref(), Some("ghe.test:8443 acme shop"));
+        assert_eq!(read("https://www.github.com/acme/shop.git").as_deref(), Some("github.com acme shop"));
+        assert_eq!(read("shop"), None);
+    }
+}

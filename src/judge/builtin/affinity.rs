@@ -1,0 +1,218 @@
+//! How likely two comments are to make the same point, and which pairs are worth asking about.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::point::Point;
+use crate::judge::embedding::Vector;
+
+/// A few comments say little about which words are rare, so a small history is treated as part of one this large.
+const PRIOR_POINTS: f32 = 200.0;
+/// Of the comments that share a term, only so many of the nearest in time are looked at. This keeps the search linear.
+const MAX_SHARERS: usize = 300;
+const SHORTLIST: usize = 30;
+
+pub fn tune(name: &str, default: f32) -> f32 {
+    static T: std::sync::LazyLock<HashMap<String, f32>> =
+        std::sync::LazyLock::new(|| serde_json::from_str(&std::env::var("TUNE").unwrap_or("{}".into())).unwrap());
+    T.get(name).copied().unwrap_or(default)
+}
+static W: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
+    [
+        ("bias", -6.0),
+        ("words", 1.2),
+        ("words_r", 2.2),
+        ("edit", 1.8),
+        ("edit_r", 1.8),
+        ("wanted", 1.6),
+        ("wanted_r", 0.9),
+        ("code", 0.8),
+        ("code_r", 2.4),
+        ("topic", 1.3),
+        ("topic_r", 0.0),
+        ("meaning", 3.0),
+        ("rev", 0.5),
+        ("bothsug", -0.8),
+        ("noask", -0.4),
+        ("len", -0.2),
+        ("prosediff", -0.6),
+        ("topicdiff", -0.2),
+        ("samepr", -0.5),
+        ("size", -0.3),
+        ("bothprose", -0.5),
+    ]
+    .iter()
+    .map(|(n, d)| tune(n, *d))
+    .collect()
+});
+
+/// Terms with their TF-IDF weights, sorted and of unit length.
+type Terms = Vec<(u32, f32)>;
+const CHANNELS: usize = 5;
+
+pub struct Affinity<'a> {
+    points: &'a [Point],
+    /// For each point: its words, edit, wanted names, commented code and topics.
+    terms: Vec<[Terms; CHANNELS]>,
+    /// For each term, the points that have it, with its weight there.
+    sharers: Vec<Vec<(u32, f32)>>,
+    meanings: Vec<Option<Vec<f32>>>,
+    bias: f32,
+}
+
+impl<'a> Affinity<'a> {
+    /// `points` are in order of time, and `vectors` has an entry for each.
+    pub fn new(points: &'a [Point], vectors: &[Option<Vector>]) -> Self {
+        let mut ids: HashMap<(usize, &str), u32> = HashMap::new();
+        let mut frequency: Vec<f32> = Vec::new();
+        let mut terms: Vec<[Terms; CHANNELS]> = Vec::with_capacity(points.len());
+        for point in points {
+            let mut channels: [Terms; CHANNELS] = Default::default();
+            let sets = [&point.words, &point.edit, &point.wanted, &point.code_tokens];
+            let named = sets
+                .into_iter()
+                .enumerate()
+                .flat_map(|(channel, set)| set.iter().map(move |term| (channel, term.as_str())));
+            for key @ (channel, _) in named.chain(point.topics.iter().map(|topic| (CHANNELS - 1, *topic))) {
+                let id = *ids.entry(key).or_insert(frequency.len() as u32);
+                frequency.resize(frequency.len().max(id as usize + 1), 0.0);
+                frequency[id as usize] += 1.0;
+                channels[channel].push((id, 0.0));
+            }
+            terms.push(channels);
+        }
+
+        let total = points.len() as f32 + PRIOR_POINTS;
+        let mut sharers = vec![Vec::new(); frequency.len()];
+        for (at, channel) in
+            terms.iter_mut().zip(0..).flat_map(|(channels, at)| channels.iter_mut().map(move |channel| (at, channel)))
+        {
+            channel.sort_unstable_by_key(|(id, _)| *id);
+            channel.iter_mut().for_each(|(id, weight)| *weight = 1.0 + (total / (frequency[*id as usize] + 1.0)).ln());
+            let length = channel.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+            for (id, weight) in channel {
+                *weight /= length;
+                sharers[*id as usize].push((at, *weight));
+            }
+        }
+        // The more comments there are, the more of them are alike by chance.
+        let bias = W[0] + W[19] * (total / 1000.0).ln();
+        Self { points, terms, sharers, meanings: centred(vectors), bias }
+    }
+
+    /// From 0 to 1. The weights are those of a logistic model; docs/learning.md says how they were chosen.
+    pub fn between(&self, a: usize, b: usize) -> f32 {
+        let overlap: [f32; CHANNELS] =
+            std::array::from_fn(|channel| cosine(&self.terms[a][channel], &self.terms[b][channel]));
+        let meaning = match (&self.meanings[a], &self.meanings[b]) {
+            (Some(a), Some(b)) => dot(a, b).max(0.0),
+            // With no embedding model, shared words stand in for meaning.
+            _ if !self.points[a].body.prose.is_empty() && !self.points[b].body.prose.is_empty() => {
+                overlap[0].sqrt() * 0.8
+            }
+            _ => 0.0,
+        };
+        let (a, b) = (&self.points[a], &self.points[b]);
+        let w = &*W;
+        let traits = [
+            (w[12], a.reviewer.is_some() && a.reviewer == b.reviewer),
+            (w[13], a.body.suggestion.is_some() && b.body.suggestion.is_some()),
+            (w[14], !a.asks),
+            (w[14], !b.asks),
+            (w[16], a.on_prose != b.on_prose),
+            (w[17], overlap[4] == 0.0 && !(a.topics.is_empty() && b.topics.is_empty())),
+            (w[18], a.pr == b.pr),
+            (w[20], !a.body.prose.is_empty() && !b.body.prose.is_empty()),
+        ];
+        let wordiness = ((1 + a.words.len()) as f32 * (1 + b.words.len()) as f32).ln() / 2.0;
+        let logit = self.bias
+            + overlap
+                .iter()
+                .enumerate()
+                .map(|(c, overlap)| w[1 + 2 * c] * overlap + w[2 + 2 * c] * overlap.sqrt())
+                .sum::<f32>()
+            + w[11] * meaning
+            + w[15] * wordiness
+            + traits.iter().filter(|(_, holds)| *holds).map(|(weight, _)| weight).sum::<f32>();
+        1.0 / (1.0 + (-logit).exp())
+    }
+
+    /// The pairs whose affinity reaches `floor`, found through shared terms rather than by trying all pairs.
+    pub fn close_pairs(&self, floor: f32) -> Vec<(usize, usize, f32)> {
+        let pairs_of = |scores: &mut Vec<f32>, a: usize| {
+            let scored = self.shortlist(a, scores).into_iter().map(|b| (a.min(b), a.max(b), self.between(a, b)));
+            scored.filter(|pair| pair.2 >= floor).collect::<Vec<_>>()
+        };
+        let blank = || vec![0.0; self.points.len()];
+        let mut pairs: Vec<_> =
+            (0..self.points.len()).into_par_iter().with_min_len(64).map_init(blank, pairs_of).flatten().collect();
+        pairs.sort_unstable_by_key(|pair| (pair.0, pair.1));
+        pairs.dedup_by_key(|pair| (pair.0, pair.1));
+        pairs
+    }
+
+    /// `scores` is scratch space: all zero before and after.
+    fn shortlist(&self, point: usize, scores: &mut [f32]) -> Vec<usize> {
+        let mut touched = Vec::new();
+        for (term, weight) in self.terms[point].iter().flatten() {
+            let sharers = &self.sharers[*term as usize];
+            let from = sharers.partition_point(|(other, _)| (*other as usize) < point).saturating_sub(MAX_SHARERS / 2);
+            for (other, other_weight) in
+                sharers[from..].iter().take(MAX_SHARERS).filter(|(other, _)| *other as usize != point)
+            {
+                let score = &mut scores[*other as usize];
+                touched.extend((*score == 0.0).then_some(*other as usize));
+                *score += weight * other_weight;
+            }
+        }
+        let mut scored: Vec<(f32, usize)> =
+            touched.into_iter().map(|other| (std::mem::take(&mut scores[other]), other)).collect();
+        if scored.len() > SHORTLIST {
+            scored.select_nth_unstable_by(SHORTLIST, |a, b| {
+                b.0.total_cmp(&a.0).then(a.1.abs_diff(point).cmp(&b.1.abs_diff(point)))
+            });
+        }
+        scored.into_iter().take(SHORTLIST).map(|(_, other)| other).collect()
+    }
+}
+
+fn cosine(a: &Terms, b: &Terms) -> f32 {
+    let (mut i, mut j, mut sum) = (0, 0, 0.0);
+    while let (Some(left), Some(right)) = (a.get(i), b.get(j)) {
+        sum += if left.0 == right.0 { left.1 * right.1 } else { 0.0 };
+        (i, j) = (i + usize::from(left.0 <= right.0), j + usize::from(right.0 <= left.0));
+    }
+    sum
+}
+
+/// Eight running sums, which the compiler can keep in one register.
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let mut lanes = [0.0; 8];
+    for (a, b) in a.chunks_exact(8).zip(b.chunks_exact(8)) {
+        (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+    }
+    lanes.iter().sum()
+}
+
+/// Unit vectors, less what all of a repository's comments have in common.
+fn centred(vectors: &[Option<Vector>]) -> Vec<Option<Vec<f32>>> {
+    let unit = |mut vector: Vec<f32>| {
+        let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
+        vector.iter_mut().for_each(|part| *part /= length);
+        vector
+    };
+    let units: Vec<Option<Vec<f32>>> = vectors
+        .iter()
+        .map(|vector| Some(unit(vector.as_ref()?.iter().map(|part| f32::from(*part)).collect())))
+        .collect();
+    let count = units.iter().flatten().count() as f32 + PRIOR_POINTS / 4.0;
+    let mut mean = vec![0.0; units.iter().flatten().map(Vec::len).max().unwrap_or(0)];
+    for vector in units.iter().flatten() {
+        mean.iter_mut().zip(vector).for_each(|(mean, part)| *mean += part / count);
+    }
+    units
+        .into_iter()
+        .map(|vector| Some(unit(vector?.iter().zip(&mean).map(|(part, mean)| part - mean).collect())))
+        .collect()
+}

@@ -1,0 +1,13 @@
+//! The judge that needs no model: phrases, the merged code, and how alike comments are. It reads English best.
+
+mod affinity;
+mod cues;
+pub mod grouping;
+pub mod outcome;
+pub mod point;
+pub mod reversal;
+mod topics;
+pub mod wording;
+
+pub use affinity::Affinity;
+pub use affinity::tune;

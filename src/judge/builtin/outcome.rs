@@ -1,0 +1,160 @@
+//! Settles a thread from its replies, or else from the merged code. When unsure it says `open`, since a wrong
+//! `accepted` becomes a wrong lesson.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use super::cues::{cues, phrases};
+use super::point::asks_for_change;
+use crate::domain::body::Body;
+use crate::domain::landing::Landing;
+use crate::domain::pattern;
+use crate::domain::text::clip;
+use crate::domain::thread::{BUILTIN, Basis, Outcome, Remark, Source, Thread, Verdict};
+
+/// A logistic regression: a cue, then its weight for accepted, rejected, open and none. `bench/fit_outcomes.py` writes it.
+pub const WEIGHTS: &str = include_str!("outcome_weights.tsv");
+const ACCEPTED_FROM: f32 = 0.6;
+const REJECTED_FROM: f32 = 0.5;
+const MAX_REASON_CHARS: usize = 240;
+
+pub fn settle(thread: &Thread) -> Verdict {
+    let asks = asks_for_change(&Body::parse(&thread.point.body), thread.key.source);
+    let author_replied = thread.replies.iter().any(|reply| reply.by_author);
+    let cues = if author_replied { cues(thread, asks) } else { BTreeSet::new() };
+    let (outcome, basis) = match declared(thread) {
+        Some(outcome) => (outcome, Basis::Reply),
+        None if thread.key.source != Source::Line && !asks => (Outcome::None, Basis::None),
+        None if author_replied => (from_cues(&cues, thread.key.source), Basis::Reply),
+        None => unanswered(thread, asks),
+    };
+    let reason = matches!(outcome, Outcome::Rejected | Outcome::Partial).then(|| reason(thread)).flatten();
+    Verdict { outcome, basis, judge: BUILTIN.to_owned(), reason, cues: cues.into_iter().collect() }
+}
+
+/// The author's last `**Valid.**` or `**Not applicable.**`, which needs no reading.
+pub fn declared(thread: &Thread) -> Option<Outcome> {
+    thread.replies.iter().rev().filter(|reply| reply.by_author).find_map(|reply| {
+        let opening =
+            pattern!(r"(?i)^\s*\*\*(valid|not applicable|invalid|partially valid)[.:!]?\*\*").captures(&reply.body)?;
+        Some(match opening[1].to_lowercase().as_str() {
+            "valid" => Outcome::Accepted,
+            "partially valid" => Outcome::Partial,
+            _ => Outcome::Rejected,
+        })
+    })
+}
+
+fn from_cues(cues: &BTreeSet<String>, source: Source) -> Outcome {
+    let has = |cue: &str| cues.contains(cue);
+    let [accepted, rejected, open, none] = probabilities(cues);
+    let landed = has("code:applied") || has("author:done") || has("author:will");
+    if has("author:in-part") && has("author:did") && accepted > rejected {
+        Outcome::Partial
+    } else if !landed && (has("after:withdraw") || (has("author:refuse") && !has("after:ask"))) {
+        Outcome::Rejected
+    } else if source != Source::Line {
+        // In a flat conversation the next comment may be about anything, so only plain words count.
+        let agrees = has("author:done") || has("author:will");
+        if agrees && accepted >= ACCEPTED_FROM { Outcome::Accepted } else { Outcome::Open }
+    } else if accepted >= ACCEPTED_FROM {
+        Outcome::Accepted
+    } else if rejected >= REJECTED_FROM {
+        Outcome::Rejected
+    } else if none > open && !has("point:request") {
+        Outcome::None
+    } else {
+        Outcome::Open
+    }
+}
+
+fn probabilities(cues: &BTreeSet<String>) -> [f32; 4] {
+    static TABLE: LazyLock<HashMap<&str, Vec<f32>>> = LazyLock::new(|| {
+        let rows = WEIGHTS.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('\t'));
+        rows.map(|(cue, weights)| (cue, weights.split('\t').filter_map(|weight| weight.parse().ok()).collect()))
+            .collect()
+    });
+    let mut sums = [0.0_f32; 4];
+    for weights in cues.iter().map(String::as_str).chain(["always"]).filter_map(|cue| TABLE.get(cue)) {
+        sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+    }
+    let odds = sums.map(f32::exp);
+    odds.map(|each| each / odds.iter().sum::<f32>())
+}
+
+/// Silence is not an argument, so code that stayed as it was leaves a thread open and never rejects it.
+fn unanswered(thread: &Thread, asks: bool) -> (Outcome, Basis) {
+    let own_last_word = thread.replies.last().filter(|reply| reply.login == thread.point.login);
+    let withdrawn = own_last_word.is_some_and(|reply| phrases(&Body::parse(&reply.body)).contains(&"withdraw"));
+    match thread.landing {
+        Some(Landing::Applied) => (Outcome::Accepted, Basis::Code),
+        _ if withdrawn => (Outcome::None, Basis::Reply),
+        Some(Landing::Changed) if asks => (Outcome::Accepted, Basis::Code),
+        Some(Landing::Unchanged) if !asks => (Outcome::None, Basis::Code),
+        Some(_) => (Outcome::Open, Basis::Code),
+        None if thread.resolved || thread.outdated => (Outcome::Open, Basis::Hint),
+        None => (Outcome::Open, Basis::None),
+    }
+}
+
+/// The author's fullest reply, quoted: the argument is rarely in the last word.
+fn reason(thread: &Thread) -> Option<String> {
+    let prose = |reply: &Remark| {
+        let prose = Body::parse(&reply.body).prose;
+        pattern!(r"(?i)^(not applicable|invalid|partially valid)[.:!]?\s+").replace(&prose, "").into_owned()
+    };
+    let replies = thread.replies.iter().rev().filter(|reply| reply.by_author).map(prose);
+    let fullest = replies.max_by_key(|words| words.len().min(80)).filter(|words| !words.is_empty())?;
+    Some(format!("“{}”", clip(&fullest, MAX_REASON_CHARS)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::thread;
+
+    fn outcome(replies: &[(&str, &str)]) -> Outcome {
+        settle(&thread(1, "print(x)", &[&[("ana", "Please use the logger instead of print.")], replies].concat()))
+            .outcome
+    }
+
+    #[test]
+    fn plain_replies_settle_a_thread() {
+        for reply in ["Done.", "Good catch, fixed in abc1234.", "**Valid.** It is a pain, though.", "Thanks, will fix."]
+        {
+            assert_eq!(outcome(&[("author", reply)]), Outcome::Accepted, "{reply}");
+        }
+        for reply in [
+            "**Not applicable.** Done elsewhere.",
+            "I'd rather keep it: this is a CLI.",
+            "No, this is intentional.",
+            "Won't fix.",
+        ] {
+            assert_eq!(outcome(&[("author", reply)]), Outcome::Rejected, "{reply}");
+        }
+        assert_eq!(outcome(&[("author", "Fixed the first one, but kept the second.")]), Outcome::Partial);
+        assert_eq!(outcome(&[("author", "What do you mean?")]), Outcome::Open);
+    }
+
+    #[test]
+    fn only_the_authors_own_words_declare_an_outcome() {
+        assert_eq!(outcome(&[("bo", "**Valid.**")]), Outcome::Open);
+        assert_eq!(outcome(&[("author", "> **Valid.** Done\n\nWhy would you say that?")]), Outcome::Open);
+        assert_eq!(
+            outcome(&[("author", "**Not applicable.**"), ("ana", "It is."), ("author", "**Valid.**")]),
+            Outcome::Accepted
+        );
+    }
+
+    #[test]
+    fn flags_alone_accept_nothing_and_code_does() {
+        let flagged = Thread { resolved: true, outdated: true, ..thread(1, "print(x)", &[("ana", "Use the logger.")]) };
+        let verdict = |landing| settle(&Thread { landing, ..flagged.clone() });
+        assert_eq!((verdict(None).outcome, verdict(None).basis), (Outcome::Open, Basis::Hint));
+        assert_eq!(verdict(Some(Landing::Unchanged)).outcome, Outcome::Open);
+        assert_eq!(
+            (verdict(Some(Landing::Changed)).outcome, verdict(Some(Landing::Changed)).basis),
+            (Outcome::Accepted, Basis::Code)
+        );
+    }
+}

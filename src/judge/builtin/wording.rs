@@ -1,0 +1,181 @@
+//! Words a lesson without a model: its clearest real comment, as a quotation.
+
+use super::point::Point;
+use super::{Affinity, grouping};
+use crate::domain::lesson::{Draft, LessonType};
+use crate::domain::pattern;
+use crate::domain::text::{clip, code_span, one_line};
+use crate::domain::thread::{BUILTIN, Outcome, ThreadKey};
+use crate::domain::tokens::named_identifiers;
+
+const MAX_QUOTE_CHARS: usize = 200;
+const MAX_CODE_CHARS: usize = 70;
+/// With fewer meaningful words than this, a comment makes sense only beside its code.
+const SELF_CONTAINED_WORDS: usize = 4;
+
+pub struct Member<'a> {
+    /// Its place among the points that the affinity was built on.
+    pub at: usize,
+    pub key: ThreadKey,
+    pub point: &'a Point,
+    pub outcome: Outcome,
+}
+
+pub fn draft(members: &[Member], affinity: &Affinity) -> Option<Draft> {
+    let everyone: Vec<usize> = members.iter().map(|member| member.at).collect();
+    let typicality: Vec<f32> = members.iter().map(|member| grouping::mean(affinity, &[member.at], &everyone)).collect();
+    let most_typical = typicality.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    let best = |score: &dyn Fn(&Member) -> Option<f32>| {
+        let scored = members
+            .iter()
+            .zip(&typicality)
+            .filter_map(|(member, typical)| Some((score(member)? + 2.0 * typical / most_typical, member)));
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, member)| member)
+    };
+    let quoted =
+        best(&|member| Some(clarity(member.point) + if member.outcome == Outcome::Accepted { 0.5 } else { 0.0 }))?;
+    let example = best(&|member| {
+        let point = member.point;
+        let shows_a_fix = point.body.suggestion.as_ref().is_some_and(|new| new.lines().count() <= 2)
+            && point.code.lines().count() == 1;
+        (!point.code.trim().is_empty())
+            .then_some(f32::from(u8::from(shows_a_fix)) + f32::from(u8::from(member.key == quoted.key)) / 2.0)
+    });
+    let cohesion = typicality.iter().sum::<f32>() / typicality.len() as f32;
+    Some(Draft {
+        rule: says(quoted.point),
+        look_at: example
+            .map(|member| format!("code like {}", change(member.point).unwrap_or_else(|| commented(member.point)))),
+        kind: Some(kind(members)),
+        quote: Some(quoted.key),
+        // In steps of ten, so that it does not move with every new comment in the repository.
+        cohesion: (members.len() > 1).then_some((cohesion * 10.0).round() as u8 * 10),
+        by: BUILTIN.to_owned(),
+        ..Draft::default()
+    })
+}
+
+/// A comment in one line: its words in quotation marks, with its edit or its code where the words need them.
+pub fn says(point: &Point) -> String {
+    let quote = opening(&point.body.prose);
+    let stands_alone =
+        point.words.len() >= SELF_CONTAINED_WORDS && point.body.suggestion.is_none() && !quote.ends_with(':');
+    let names_the_fix = !named_identifiers(&quote).is_empty() && quote.split_whitespace().count() > 3;
+    match change(point) {
+        Some(change) if quote.is_empty() => format!("Suggested edit: {change}"),
+        Some(change) if !stands_alone && !names_the_fix => format!("“{quote}” {change}"),
+        _ if stands_alone || names_the_fix || point.code.trim().is_empty() => format!("“{quote}”"),
+        _ => format!("“{quote}” on {}", commented(point)),
+    }
+}
+
+/// As many whole sentences as fit.
+fn opening(prose: &str) -> String {
+    let prose = pattern!(
+        r"(?i)^((in )?[0-9a-f]{7,40}\W+|in\W*[:.] )?((micro|super|tiny|style|minor|small)[ -]?)?(nit(pick)?s?\b\W*? )?"
+    )
+    .replace(prose, "");
+    let ends = pattern!(r"[.?!]( |$)").find_iter(&prose).map(|end| end.end());
+    let fits =
+        ends.take_while(|end| *end <= MAX_QUOTE_CHARS).filter(|end| prose[..*end].matches('`').count() % 2 == 0).last();
+    match fits.filter(|end| *end > 40 && prose.len() > MAX_QUOTE_CHARS) {
+        Some(end) => prose[..end].trim_end().to_owned(),
+        None => clip(&prose, MAX_QUOTE_CHARS),
+    }
+}
+
+fn commented(point: &Point) -> String {
+    let line = point.code.lines().rev().find(|line| line.trim().len() > 4).unwrap_or(&point.code);
+    code_span(&clip(&one_line(line), MAX_CODE_CHARS))
+}
+
+/// "`old` → `new`", for the lines that differ.
+fn change(point: &Point) -> Option<String> {
+    let short_example =
+        point.body.code_blocks.first().filter(|block| block.lines().count() <= 2 && !point.code.is_empty());
+    let new = point.body.suggestion.as_ref().or(short_example)?;
+    let only_in = |code: &str, other: &str| {
+        let others: Vec<&str> = other.lines().map(str::trim).collect();
+        one_line(&code.lines().filter(|line| !others.contains(&line.trim())).collect::<Vec<_>>().join(" "))
+    };
+    let (old, new) = (only_in(&point.code, new), only_in(new, &point.code));
+    // Both start a little before their first difference, so that it is not cut off.
+    let shared: usize = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
+    let from = if shared > MAX_CODE_CHARS / 2 {
+        old[..old.floor_char_boundary(shared - 15)].rfind([' ', '(']).map_or(0, |at| at + 1)
+    } else {
+        0
+    };
+    let span =
+        |code: &str| code_span(&clip(&format!("{}{}", if from > 0 { "…" } else { "" }, &code[from..]), MAX_CODE_CHARS));
+    Some(match (old.is_empty(), new.is_empty()) {
+        (true, true) if point.code.trim().is_empty() => "remove the blank line".to_owned(),
+        (true, true) => format!("mend the white space at {}", commented(point)),
+        (true, false) => format!("add {}", span(&new)),
+        (false, true) => format!("remove {}", span(&old)),
+        (false, false) => format!("{} → {}", span(&old), span(&new)),
+    })
+}
+
+/// How well a comment would read as a rule, away from its pull request.
+fn clarity(point: &Point) -> f32 {
+    let prose = &point.body.prose;
+    let length = match prose.split_whitespace().count() {
+        0 => -0.5,
+        1..=2 => -0.3,
+        3..=5 => 0.4,
+        6..=30 => 1.0,
+        31..=50 => 0.2,
+        _ => -0.6,
+    };
+    let signs = [
+        (
+            1.0,
+            pattern!(
+                r"(?i)\b(use|instead|prefer|avoid|always|never|must|should|don't|do not|convention|we (usually|generally))\b"
+            ),
+        ),
+        (0.4, pattern!(r"(?i)\b(because|since|so that|otherwise|consisten\w+)\b")),
+        (0.3, pattern!(r"`")),
+        (-0.5, pattern!(r"\?")),
+        (-0.6, pattern!(r"(?i)\b(same|ditto|above|below|again|as well|too)\b")),
+        (-0.5, pattern!(r"(?i)\b(not sure|wonder|guess|sorry|hmm+|thanks?|i (was|am|had|did))\b")),
+    ];
+    length + signs.iter().filter(|(_, sign)| sign.is_match(prose)).map(|(weight, _)| weight).sum::<f32>()
+}
+
+fn kind(members: &[Member]) -> LessonType {
+    let share = |words: &regex::Regex| {
+        members.iter().filter(|member| words.is_match(&member.point.body.prose)).count() as f32 / members.len() as f32
+    };
+    let harm = pattern!(
+        r"(?ix)\b( bug | crash | panic | segfault | leak | overflow | underflow | race | deadlock | inject | vulnerab | secret | unsafe | corrupt
+        | uninitiali | undefined\sbehav | out.of.bounds | off.by.one | (nil|null)\s(check|pointer|deref) | side.effect | hangs?\b | data\sloss
+        | (will|would|can|could|may)\s(\w+\s)?(fail|break|throw|hang|block) | (won't|doesn't|does\snot)\swork )"
+    );
+    let taste = pattern!(
+        r"(?i)\b(i('d| would)? prefer|simpler|simplif|cleaner|nicer|readab|clearer|shorter|less verbose|inlined?|personally|imh?o|taste|redundant|unnecessary|no need)"
+    );
+    match (share(harm), share(taste)) {
+        (harm, _) if harm > 0.3 => LessonType::Correctness,
+        (_, taste) if taste > 0.3 => LessonType::Preference,
+        _ => LessonType::Convention,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::thread;
+
+    fn said(code: &str, comment: &str) -> String {
+        says(&Point::of(&thread(1, code, &[("ana", comment)])).unwrap())
+    }
+
+    #[test]
+    fn a_comment_is_quoted_with_as_much_code_as_it_needs() {
+        assert_eq!(said("print(x)", "nit: Use `log.info` instead of `print`."), "“Use `log.info` instead of `print`.”");
+        assert_eq!(said("  options = {}", "no need"), "“no need” on `options = {}`");
+        assert_eq!(said("print(x)", "```suggestion\nlog(x)\n```"), "Suggested edit: `print(x)` → `log(x)`");
+    }
+}

@@ -1,0 +1,94 @@
+//! Reads text as people save it, and writes files whole or not at all.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::domain::error::{Error, OrFail, Result};
+
+pub const CHECK_DISK: &str = "check the folder's permissions and the free disk space, then run the command again";
+
+/// `None` if there is no such file.
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read
+            .map(Some)
+            .or_fail(format_args!("cannot read {}", path.display()), "make it a readable file, or move it away"),
+    }
+}
+
+/// UTF-8 or UTF-16, with or without a byte order mark. `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read_bytes(path)? else { return Ok(None) };
+    decode(&bytes).map(Some).map_err(|line| {
+        Error::failed(format!("{}:{line}: this is not UTF-8 text", path.display()), "save the file as UTF-8")
+    })
+}
+
+/// The error is the line on which the text stops making sense.
+pub fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [1..=127, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=127, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    });
+    match encoding.decode_without_bom_handling(&bytes[mark..]) {
+        (text, false) => Ok(text.into_owned()),
+        (text, true) => {
+            Err(text.chars().take_while(|c| *c != char::REPLACEMENT_CHARACTER).filter(|c| *c == '\n').count() + 1)
+        }
+    }
+}
+
+/// Replaces the file in one step, so that a kill leaves the old one or the new. Returns whether it changed.
+pub fn write_atomic(path: &Path, contents: &[u8]) -> Result<bool> {
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(false);
+    }
+    replace(path, contents).map(|()| true).or_fail(format_args!("cannot write {}", path.display()), CHECK_DISK)
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(TEMPORARY_PREFIX);
+    // A temporary file is private by default; what replaces a user's file should be like any other of theirs.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.tempfile_in(folder)?;
+    file.write_all(contents)?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+const TEMPORARY_PREFIX: &str = ".precedent-tmp-";
+
+/// Removes what killed runs left in `folder`. The caller must hold the lock under which they are written.
+pub fn sweep_temporaries(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_and_utf16_are_read_and_other_encodings_give_their_line() {
+        assert_eq!(decode(b"\xef\xbb\xbfa"), Ok("a".into()));
+        assert_eq!(decode(b"\xff\xfea\0\xe9\0"), Ok("aé".into()));
+        assert_eq!(decode(b"\0a\0b"), Ok("ab".into()));
+        assert_eq!(decode(b"one\ncaf\xe9\n"), Err(2));
+    }
+}

@@ -1,0 +1,152 @@
+//! Runs the user's own `git`, so that their configuration holds.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+
+use crate::domain::error::{Error, OrFail, Result};
+
+const INSTALL_GIT: &str = "install git 2.31 or later and put it on PATH";
+/// Larger files are generated or data, and comments on them are left open.
+const MAX_BLOB_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Git {
+    dir: PathBuf,
+}
+
+impl Git {
+    pub fn new(dir: &Path) -> Self {
+        Self { dir: dir.to_owned() }
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        // A partial clone would otherwise fetch each missing object by itself, even under `--offline`.
+        command.current_dir(&self.dir).args(args).env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C").stdin(Stdio::null());
+        command
+    }
+
+    pub fn output(&self, args: &[&str]) -> Result<Output> {
+        self.command(args).output().or_fail("cannot run git", INSTALL_GIT)
+    }
+
+    /// What git printed, or `None` if it said no.
+    pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.output(args)?;
+        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()))
+    }
+
+    pub fn run(&self, args: &[&str]) -> Result<String> {
+        let output = self.output(args)?;
+        if !output.status.success() {
+            let cause = format!("`git {}` failed: {}", args.join(" "), String::from_utf8_lossy(&output.stderr).trim());
+            return Err(Error::failed(cause, "mend what git reports, then run the command again"));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+    }
+
+    pub fn objects(&self) -> Result<Objects> {
+        let mut command = self.command(&["cat-file", "--batch"]);
+        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let mut child = spawned.or_fail("cannot run git", INSTALL_GIT)?;
+        let pipes = child.stdin.take().zip(child.stdout.take().map(BufReader::new));
+        Ok(Objects { git: self.clone(), child, pipes })
+    }
+}
+
+/// Reads many objects through one git process.
+pub struct Objects {
+    git: Git,
+    child: Child,
+    pipes: Option<(ChildStdin, BufReader<ChildStdout>)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum FileAt {
+    Text(String),
+    /// The commit has no such file.
+    Absent,
+    /// It is too large, or this clone does not hold its contents.
+    Unavailable,
+}
+
+impl Objects {
+    pub fn has_commit(&mut self, commit: &str) -> bool {
+        is_object_id(commit) && self.read(commit).is_some_and(|(kind, _)| kind == "commit")
+    }
+
+    /// A file as of a commit. If the commit added a file of that name elsewhere, it is taken to have moved there.
+    pub fn file(&mut self, commit: &str, path: &str) -> FileAt {
+        if !is_object_id(commit) || path.contains(['\n', '\0']) || path.starts_with("./") || path.starts_with("../") {
+            return FileAt::Unavailable;
+        }
+        if let Some(text) = self.text(commit, path) {
+            return FileAt::Text(text);
+        }
+        let listed = self.git.ask(&["--literal-pathspecs", "ls-tree", "--full-tree", commit, "--", path]);
+        if !listed.is_ok_and(|entry| entry.is_some_and(|entry| entry.is_empty())) {
+            return FileAt::Unavailable;
+        }
+        let moved = self.new_path(commit, path).and_then(|path| self.text(commit, &path));
+        moved.map_or(FileAt::Absent, FileAt::Text)
+    }
+
+    fn new_path(&self, commit: &str, old_path: &str) -> Option<String> {
+        let parent = format!("{commit}^");
+        let added =
+            self.git.ask(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &parent, commit]).ok()??;
+        let mut namesakes =
+            added.split('\0').filter(|path| Path::new(path).file_name() == Path::new(old_path).file_name());
+        namesakes.next().filter(|path| namesakes.next().is_none() && !path.contains('\n')).map(str::to_owned)
+    }
+
+    fn text(&mut self, commit: &str, path: &str) -> Option<String> {
+        let (kind, bytes) = self.read(&format!("{commit}:{path}"))?;
+        (kind == "blob").then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn read(&mut self, name: &str) -> Option<(String, Vec<u8>)> {
+        let (input, output) = self.pipes.as_mut()?;
+        let answer = exchange(input, output, name);
+        if answer.is_err() {
+            // Some versions of git exit on an object that a partial clone lacks.
+            *self = self.git.objects().ok()?;
+        }
+        answer.ok()?
+    }
+}
+
+fn exchange(
+    input: &mut ChildStdin,
+    output: &mut BufReader<ChildStdout>,
+    name: &str,
+) -> io::Result<Option<(String, Vec<u8>)>> {
+    input.write_all(format!("{name}\n").as_bytes())?;
+    let mut header = String::new();
+    if output.read_line(&mut header)? == 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    let mut fields = header.split_whitespace().rev();
+    let (Some(Ok(size)), Some(kind)) = (fields.next().map(str::parse::<u64>), fields.next()) else { return Ok(None) };
+    let mut contents = output.take(size + 1);
+    if size > MAX_BLOB_BYTES {
+        return io::copy(&mut contents, &mut io::sink()).map(|_| None);
+    }
+    let mut bytes = Vec::new();
+    contents.read_to_end(&mut bytes)?;
+    bytes.pop();
+    Ok(Some((kind.to_owned(), bytes)))
+}
+
+impl Drop for Objects {
+    fn drop(&mut self) {
+        self.pipes = None;
+        let _ = self.child.wait();
+    }
+}
+
+/// Commit names come from the forge, so nothing else may reach git's command line.
+fn is_object_id(name: &str) -> bool {
+    (7..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

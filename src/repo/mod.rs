@@ -1,0 +1,10 @@
+//! The checkout and all that is stored beside it. Nothing here uses the network.
+
+pub mod config;
+pub mod files;
+pub mod git;
+pub mod ledger_file;
+pub mod remotes;
+pub mod store;
+pub mod toml_text;
+pub mod workspace;

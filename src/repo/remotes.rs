@@ -1,0 +1,82 @@
+//! The checkout's remotes, in the order in which `gh` considers them.
+
+use std::process::{Command, Stdio};
+
+use url::Url;
+
+use super::git::Git;
+use crate::domain::error::Result;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Remote {
+    pub name: String,
+    pub host: String,
+    /// `owner/name`.
+    pub slug: String,
+    /// What `gh repo set-default` recorded: `base` for this remote, or another repository on its host.
+    pub resolved: Option<String>,
+}
+
+pub fn remotes(git: &Git) -> Result<Vec<Remote>> {
+    let resolved = git.ask(&["config", "--get-regexp", r"^remote\..*\.gh-resolved$"])?.unwrap_or_default();
+    let mut remotes: Vec<Remote> = (git.run(&["remote", "-v"])?.lines())
+        .filter_map(|line| {
+            let (name, rest) = line.split_once('\t')?;
+            let (host, slug, over_ssh) = parse(rest.split_once(" (fetch)")?.0)?;
+            let host = if over_ssh { ssh_hostname(&host).unwrap_or(host) } else { host };
+            let key = format!("remote.{name}.gh-resolved ");
+            let resolved = resolved.lines().find_map(|line| line.strip_prefix(&key)).map(str::to_owned);
+            Some(Remote { name: name.to_owned(), host, slug, resolved })
+        })
+        .collect();
+    let preferred = ["upstream", "github", "origin"];
+    remotes.sort_by_key(|remote| preferred.iter().position(|name| remote.name.eq_ignore_ascii_case(name)).unwrap_or(3));
+    Ok(remotes)
+}
+
+/// The host, `owner/name`, and whether it is reached over SSH.
+fn parse(address: &str) -> Option<(String, String, bool)> {
+    let url = match address.contains("://") {
+        true => Url::parse(address),
+        false => {
+            Url::parse(&format!("ssh://{}", address.split_once(':').map(|(host, path)| format!("{host}/{path}"))?))
+        }
+    };
+    let url = url.ok()?;
+    let over_ssh = url.scheme().contains("ssh");
+    let slug = url.path().trim_matches('/').trim_end_matches(".git");
+    let port = url.port().filter(|_| !over_ssh).map(|port| format!(":{port}")).unwrap_or_default();
+    let host = format!("{}{port}", url.host_str()?.to_lowercase());
+    (slug.split('/').count() == 2).then(|| (host, slug.to_owned(), over_ssh))
+}
+
+/// What an alias in the SSH configuration stands for. `-G` only prints; it connects nowhere.
+fn ssh_hostname(alias: &str) -> Option<String> {
+    if alias.starts_with('-') || alias == "github.com" {
+        return None;
+    }
+    let output = Command::new("ssh").args(["-G", alias]).stdin(Stdio::null()).output().ok()?;
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .find_map(|line| line.strip_prefix("hostname "))
+        .map(str::to_lowercase)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_remote_is_read_without_its_password() {
+        let found = |address| parse(address).map(|(host, slug, _)| format!("{host}/{slug}"));
+        for address in [
+            "git@Forge.test:acme/shop.git",
+            "ssh://git@forge.test:22/acme/shop",
+            "https://me:pw@forge.test/acme/shop.git/",
+        ] {
+            assert_eq!(found(address).as_deref(), Some("forge.test/acme/shop"), "{address}");
+        }
+        assert_eq!(found("https://forge.test:8443/acme/shop").as_deref(), Some("forge.test:8443/acme/shop"));
+        assert_eq!([found("/srv/acme/shop"), found("file:///acme/shop")], [None, None]);
+    }
+}

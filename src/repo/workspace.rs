@@ -1,0 +1,174 @@
+//! Where precedent's files are for this checkout, and the locks that guard them.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Component, Path, PathBuf};
+
+use super::files::{self, CHECK_DISK};
+use super::git::Git;
+use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::ranking::Place;
+
+pub const LEDGER: &str = ".precedent/lessons.toml";
+pub const CONFIG: &str = ".precedent/config.toml";
+pub const VIEW: &str = ".agents/review-lessons.md";
+
+#[derive(Debug)]
+pub struct Workspace {
+    pub git: Git,
+    /// Where the command was started.
+    dir: PathBuf,
+    /// The top of the current worktree. A bare repository has none.
+    worktree: Option<PathBuf>,
+    /// Where untracked files live: the main worktree, or a bare repository's git directory.
+    home: PathBuf,
+    common_dir: PathBuf,
+}
+
+/// Held until it is dropped, or the process ends however it ends.
+pub struct Lock {
+    _file: File,
+}
+
+impl Workspace {
+    pub fn discover(dir: &Path) -> Result<Self> {
+        let dir = dunce::canonicalize(dir).map_err(|error| {
+            Error::usage(format!("cannot enter {}: {error}", dir.display()), "name a folder that exists after -C")
+        })?;
+        let git = Git::new(&dir);
+        let found =
+            git.output(&["rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"])?;
+        let paths: Vec<PathBuf> = String::from_utf8_lossy(&found.stdout).lines().map(PathBuf::from).collect();
+        let [common_dir, git_dir, top @ ..] = &paths[..] else {
+            let complaint = String::from_utf8_lossy(&found.stderr);
+            return Err(match complaint.contains("not a git repository") {
+                true => Error::failed(
+                    format!("{} is not in a git repository", dir.display()),
+                    "change to a clone, or pass `-C DIR`; `precedent demo` makes one to try",
+                ),
+                false => Error::failed(
+                    format!("git cannot open this repository: {}", complaint.trim()),
+                    "mend what git reports",
+                ),
+            });
+        };
+        let worktree = top.first().cloned();
+        let home = match &worktree {
+            Some(top) if git_dir == common_dir => top.clone(),
+            _ => main_worktree(&git)?.unwrap_or_else(|| common_dir.clone()),
+        };
+        let git = Git::new(worktree.as_ref().unwrap_or(&dir));
+        Ok(Self { git, dir, worktree, home, common_dir: common_dir.clone() })
+    }
+
+    /// The folder for what only costs time to lose.
+    pub fn private_dir(&self) -> PathBuf {
+        self.common_dir.join("precedent")
+    }
+
+    pub fn store_path(&self) -> PathBuf {
+        self.private_dir().join("history.db")
+    }
+
+    /// A tracked file is the current worktree's, like any source file. An untracked one is shared by all.
+    pub fn locate(&self, name: &str) -> Result<PathBuf> {
+        let root = match &self.worktree {
+            Some(top) if *top != self.home && self.is_tracked(name)? => top,
+            _ => &self.home,
+        };
+        let path = root.join(name);
+        // A checkout can hold any symlink, and must not be able to aim our writes outside itself.
+        let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(root);
+        match (dunce::canonicalize(existing), dunce::canonicalize(root)) {
+            (Ok(real), Ok(root)) if real.starts_with(&root) && !real.starts_with(root.join(".git")) => {
+                Ok(path.strip_prefix(existing).into_iter().flatten().fold(real, |real, part| real.join(part)))
+            }
+            _ => Err(Error::failed(
+                format!("{} is a link that leads out of the worktree", existing.display()),
+                "replace the link with what it points to",
+            )),
+        }
+    }
+
+    fn is_tracked(&self, name: &str) -> Result<bool> {
+        Ok(self.git.ask(&["ls-files", "--error-unmatch", "--", name])?.is_some())
+    }
+
+    /// A path as the user would type it from where they are.
+    pub fn shown(&self, path: &Path) -> String {
+        path.strip_prefix(&self.dir).unwrap_or(path).display().to_string()
+    }
+
+    /// What a path that the user typed is called in the repository. It need not exist yet.
+    pub fn place(&self, typed: &Path) -> Result<Place> {
+        let top = self.worktree.as_ref().unwrap_or(&self.dir);
+        let mut full = PathBuf::new();
+        for part in self.dir.join(typed).components() {
+            if part == Component::ParentDir {
+                full.pop();
+            } else {
+                full.push(part);
+            }
+        }
+        let real = dunce::canonicalize(&full).unwrap_or_else(|_| full.clone());
+        let inside = full.strip_prefix(top).or_else(|_| real.strip_prefix(top)).map_err(|_| {
+            Error::usage(format!("{} is outside this repository", typed.display()), "name a file or folder inside it")
+        })?;
+        let path = inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+        let looks_like_folder = typed.to_string_lossy().ends_with('/') || full.extension().is_none();
+        Ok(Place { path, is_folder: full.is_dir() || (looks_like_folder && !full.is_file()) })
+    }
+
+    /// Keeps our files out of `git status`, and lets git merge a shared ledger line by line. The caller holds the
+    /// write lock.
+    pub fn register_with_git(&self) -> Result<()> {
+        self.add_lines("exclude", &[LEDGER, CONFIG, VIEW].map(|name| format!("/{name}")))?;
+        self.add_lines("attributes", &[format!("/{LEDGER} merge=union")])
+    }
+
+    fn add_lines(&self, file: &str, lines: &[String]) -> Result<()> {
+        let path = self.common_dir.join("info").join(file);
+        let path = dunce::canonicalize(&path).unwrap_or(path);
+        let mut contents = files::read_bytes(&path)?.unwrap_or_default();
+        for line in lines {
+            if !String::from_utf8_lossy(&contents).lines().any(|present| present == line) {
+                contents.extend(contents.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
+                contents.extend(format!("{line}\n").bytes());
+            }
+        }
+        files::write_atomic(&path, &contents).map(drop)
+    }
+
+    /// Guards the ledger and the view. It is held briefly, so others wait for it.
+    pub fn write_lock(&self) -> Result<Lock> {
+        let file = self.lock_file("write.lock")?;
+        file.lock().or_fail("cannot lock the ledger", CHECK_DISK)?;
+        Ok(Lock { _file: file })
+    }
+
+    /// Guards the store for a whole `learn`, which can take long, so a second one is told rather than kept waiting.
+    pub fn learn_lock(&self) -> Result<Lock> {
+        let file = self.lock_file("learn.lock")?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(Error::failed(
+                "another `precedent learn` is running in this repository",
+                "wait for it to end, then run `precedent learn` again",
+            )),
+            locked => locked.map(|()| Lock { _file: file }).or_fail("cannot lock the history store", CHECK_DISK),
+        }
+    }
+
+    fn lock_file(&self, name: &str) -> Result<File> {
+        let path = self.private_dir().join(name);
+        fs::create_dir_all(self.private_dir())
+            .and_then(|()| File::options().create(true).truncate(false).write(true).open(&path))
+            .or_fail(format_args!("cannot write {}", path.display()), CHECK_DISK)
+    }
+}
+
+/// `None` for a bare repository.
+fn main_worktree(git: &Git) -> Result<Option<PathBuf>> {
+    let list = git.run(&["worktree", "list", "--porcelain"])?;
+    let mut first = list.lines().take_while(|line| !line.is_empty());
+    let path = first.next().and_then(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
+    Ok(path.filter(|_| first.all(|line| line != "bare")))
+}
