@@ -157,7 +157,7 @@ impl Reader {
 
     fn end_paragraph(&mut self) {
         let furniture = pattern!(
-            r"(?ix) ^\W*( (potential\sissue | refactor\ssuggestion | nitpick | verification\sagent)\W*(\|.*)?$
+            r"(?ix) ^[^a-z0-9]*( (potential\sissue | refactor\ssuggestion | nitpick | verification\sagent)\W*(\|.*)?$
             | (high|medium|low|critical)\sseverity$ | useful\?\sreact | was\sthis\s(helpful|report) | addressed\sin\scommits?\s\S+\sto
             | (generated|created)\s(with|by)\s(claude|codex|copilot|cursor) | co-authored-by: | also\sapplies\sto:
             | copilot\suses\sai | fix\sin\s(cursor|web) | sent\sfrom\smy | on\s.*\swrote:$ )"

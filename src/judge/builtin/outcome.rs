@@ -48,6 +48,7 @@ pub fn declared(thread: &Thread) -> Option<Outcome> {
 fn from_cues(cues: &BTreeSet<String>, source: Source) -> Outcome {
     let has = |cue: &str| cues.contains(cue);
     let [accepted, rejected, open, none] = probabilities(cues);
+    let ends_in_a_question = has("author:ends-asking") && !cues.iter().any(|cue| cue.starts_with("after:"));
     let landed = has("code:applied") || has("author:done") || has("author:will");
     if has("author:in-part") && has("author:did") && accepted > rejected {
         Outcome::Partial
@@ -59,7 +60,7 @@ fn from_cues(cues: &BTreeSet<String>, source: Source) -> Outcome {
         if agrees && accepted >= ACCEPTED_FROM { Outcome::Accepted } else { Outcome::Open }
     } else if accepted >= ACCEPTED_FROM {
         Outcome::Accepted
-    } else if rejected >= REJECTED_FROM {
+    } else if rejected >= REJECTED_FROM && !ends_in_a_question {
         Outcome::Rejected
     } else if none > open && !has("point:request") {
         Outcome::None
