@@ -12,28 +12,29 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 CLASSES = ("accepted", "rejected", "open", "none")
-RARE = 5
+MIN_THREADS = 12
+# A word that only one project uses says something about that project, and nothing about replies.
+MIN_THREADS_IN_SECOND_PROJECT = 4
 WEIGHTS = harness.PROJECT / "src" / "judge" / "builtin" / "outcome_weights.tsv"
 
 
 def main() -> None:
     bench = harness.bench(harness.parser(__doc__).parse_args())
-    cues: dict[str, list[str]] = {}
+    cues: dict[str, dict[str, float]] = {}
     for name in harness.HISTORIES:
-        threads = bench.run(bench.learned(name, PRECEDENT_EMBEDDINGS="off"), "threads").json()["threads"]
+        threads = bench.run(bench.learned(name, PRECEDENT_EMBEDDINGS="off"), "threads", "--cues").json()["threads"]
         cues |= {str(thread["comment_id"]): thread["cues"] for thread in threads if thread["source"] == "line"}
-    rows = [
-        row
-        for row in harness.table(harness.PROJECT / "bench" / "labels" / "replies.tsv")
-        if cues.get(row["comment_id"])
-    ]
-    seen = Counter(cue for row in rows for cue in cues[row["comment_id"]])
+    labelled = harness.table(harness.PROJECT / "bench" / "labels" / "replies.tsv")
+    rows = [(row, cues[row["comment_id"]]) for row in labelled if cues.get(row["comment_id"])]
+    seen = Counter((cue, row["repo"]) for row, noticed in rows for cue in noticed)
+
+    def is_general(cue: str) -> bool:
+        counts = sorted(seen[cue, name] for name in harness.HISTORIES)
+        return sum(counts) >= MIN_THREADS and ("~" not in cue or counts[-2] >= MIN_THREADS_IN_SECOND_PROJECT)
 
     vectorizer = DictVectorizer()
-    features = vectorizer.fit_transform(
-        [{cue: 1 for cue in cues[row["comment_id"]] if seen[cue] >= RARE} for row in rows]
-    )
-    labels = [CLASSES.index(row["outcome"].replace("partial", "accepted")) for row in rows]
+    features = vectorizer.fit_transform([{c: value for c, value in noticed.items() if is_general(c)} for _, noticed in rows])
+    labels = [CLASSES.index(row["outcome"].replace("partial", "accepted")) for row, _ in rows]
     model = LogisticRegression(C=0.15, max_iter=1000).fit(features, labels)
 
     weights = [("always", model.intercept_), *zip(vectorizer.get_feature_names_out(), model.coef_.T, strict=True)]

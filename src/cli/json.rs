@@ -70,6 +70,5 @@ pub fn thread(Settled { thread, verdict }: &Settled) -> Value {
         "reason": verdict.reason,
         "code": thread.landing,
         "judge": verdict.judge,
-        "cues": verdict.cues,
     })
 }

@@ -10,6 +10,7 @@ use crate::domain::body::Body;
 use crate::domain::error::Result;
 use crate::domain::text::clip;
 use crate::domain::thread::{Outcome, Settled};
+use crate::judge::builtin::outcome;
 
 /// List the stored threads and how each ended, newest pull request first
 #[derive(Args)]
@@ -21,6 +22,9 @@ pub struct ThreadsArgs {
     /// Only threads that ended so: accepted, partial, rejected, open or none
     #[arg(long)]
     outcome: Option<Outcome>,
+    /// With --json, add what the built-in judge noticed in the replies
+    #[arg(long)]
+    cues: bool,
 }
 
 pub fn run(args: &ThreadsArgs, context: &Context) -> Result<Report> {
@@ -31,7 +35,14 @@ pub fn run(args: &ThreadsArgs, context: &Context) -> Result<Report> {
     });
     threads.sort_by_key(|settled| std::cmp::Reverse(settled.thread.pr));
     if context.global.json {
-        return Ok(Report::new(String::new(), json!({"threads": threads.iter().map(json::thread).collect::<Value>()})));
+        let described = threads.iter().map(|settled| {
+            let mut described = json::thread(settled);
+            if args.cues {
+                described["cues"] = json!(outcome::noticed(&settled.thread));
+            }
+            described
+        });
+        return Ok(Report::new(String::new(), json!({"threads": described.collect::<Value>()})));
     }
     let width = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
     let text: String = threads.iter().map(|settled| format!("{}\n", truncate_str(&row(settled), width, "…"))).collect();

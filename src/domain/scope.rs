@@ -34,6 +34,7 @@ pub fn covering<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
     let prefix: String = shared.unwrap_or_default().iter().map(|folder| globset::escape(folder) + "/").collect();
     let kinds: BTreeSet<String> = paths.iter().map(|path| file_kind(path)).collect();
     match kinds.len() {
+        1..=MAX_GLOBS if prefix.is_empty() => kinds.into_iter().collect(),
         1..=MAX_GLOBS => kinds.iter().map(|kind| format!("{prefix}**/{kind}")).collect(),
         _ if prefix.is_empty() => Vec::new(),
         _ => vec![format!("{prefix}**")],

@@ -168,8 +168,6 @@ pub struct Verdict {
     pub judge: String,
     /// For a rejected or partial thread, the words that settled it.
     pub reason: Option<String>,
-    /// What the built-in judge noticed.
-    pub cues: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

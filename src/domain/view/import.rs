@@ -21,7 +21,8 @@ pub fn import(text: &str, ledger: &mut Ledger, recover_notes: bool) -> Result<us
         let lesson = entry.lesson();
         let is_known = |known: &Lesson| {
             known.note.is_some() == lesson.note.is_some()
-                && (known.rule() == lesson.rule() || known.draft.as_ref().is_some_and(|draft| draft.rule == lesson.rule()))
+                && (known.rule() == lesson.rule()
+                    || known.draft.as_ref().is_some_and(|draft| draft.rule == lesson.rule()))
         };
         if !ledger.lessons.values().any(is_known) {
             ledger.add(lesson);

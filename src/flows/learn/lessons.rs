@@ -9,11 +9,11 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Draft, Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
 use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
+use crate::judge::builtin::Affinity;
 use crate::judge::builtin::grouping::{self, Group, Hold};
 use crate::judge::builtin::point::Point;
 use crate::judge::builtin::reversal::Reversals;
 use crate::judge::builtin::wording::{self, Member};
-use crate::judge::builtin::{Affinity, tune};
 use crate::judge::embedding::Vector;
 
 /// A run enters only so many of the newest points that were made just once, and as many rejected ones. The others wait
@@ -124,18 +124,7 @@ impl<'a> Corpus<'a> {
             let asks =
                 members.iter().any(|at| self.points[*at].asks && self.threads[*at].verdict.outcome != Outcome::None);
             if prs.len() > 1 {
-                // Two comments are alike by chance far more often than five.
-                let across: Vec<f32> = members
-                    .iter()
-                    .take(32)
-                    .map(|a| {
-                        let others: Vec<usize> =
-                            members.iter().copied().filter(|b| self.points[*b].pr != self.points[*a].pr).collect();
-                        grouping::mean(affinity, &[*a], &others)
-                    })
-                    .collect();
-                let cohesion = across.iter().sum::<f32>() / across.len() as f32;
-                keep[index] = asks && cohesion * (prs.len() as f32 / 2.0).powf(tune("power", 0.5)) >= tune("keep", 0.2);
+                keep[index] = asks && grouping::recurs(affinity, &members, |at| self.threads[at].thread.pr);
             } else if asks && members.iter().any(|at| self.points[*at].stands_alone()) {
                 keep[index] = reviewers.len() > 1;
                 let rejected = members.iter().all(|at| self.threads[*at].verdict.outcome == Outcome::Rejected);

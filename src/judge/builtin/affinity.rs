@@ -13,39 +13,13 @@ const PRIOR_POINTS: f32 = 200.0;
 const MAX_SHARERS: usize = 300;
 const SHORTLIST: usize = 30;
 
-pub fn tune(name: &str, default: f32) -> f32 {
-    static T: std::sync::LazyLock<HashMap<String, f32>> =
-        std::sync::LazyLock::new(|| serde_json::from_str(&std::env::var("TUNE").unwrap_or("{}".into())).unwrap());
-    T.get(name).copied().unwrap_or(default)
-}
-static W: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-    [
-        ("bias", -6.0),
-        ("words", 1.2),
-        ("words_r", 2.2),
-        ("edit", 1.8),
-        ("edit_r", 1.8),
-        ("wanted", 1.6),
-        ("wanted_r", 0.9),
-        ("code", 0.8),
-        ("code_r", 2.4),
-        ("topic", 1.3),
-        ("topic_r", 0.0),
-        ("meaning", 3.0),
-        ("rev", 0.5),
-        ("bothsug", -0.8),
-        ("noask", -0.4),
-        ("len", -0.2),
-        ("prosediff", -0.6),
-        ("topicdiff", -0.2),
-        ("samepr", -0.5),
-        ("size", -0.3),
-        ("bothprose", -0.5),
-    ]
-    .iter()
-    .map(|(n, d)| tune(n, *d))
-    .collect()
-});
+/// For each channel, the weight of its cosine and of that cosine's root, which rewards the first shared term most.
+const OVERLAP_WEIGHTS: [(f32, f32); CHANNELS] = [(1.2, 2.2), (1.8, 2.2), (1.6, 0.9), (0.9, 2.8), (1.3, 0.0)];
+const MEANING_WEIGHT: f32 = 2.6;
+const WORDINESS_WEIGHT: f32 = -0.2;
+const BIAS: f32 = -6.0;
+/// Past this many comments, ever more of them are alike by chance, and the bias falls.
+const CROWD: f32 = 3000.0;
 
 /// Terms with their TF-IDF weights, sorted and of unit length.
 type Terms = Vec<(u32, f32)>;
@@ -96,12 +70,11 @@ impl<'a> Affinity<'a> {
                 sharers[*id as usize].push((at, *weight));
             }
         }
-        // The more comments there are, the more of them are alike by chance.
-        let bias = W[0] + W[19] * (total / 1000.0).ln();
+        let bias = BIAS - 0.4 * (total / CROWD).max(1.0).ln();
         Self { points, terms, sharers, meanings: centred(vectors), bias }
     }
 
-    /// From 0 to 1. The weights are those of a logistic model; docs/learning.md says how they were chosen.
+    /// From 0 to 1. The weights are those of a logistic model; docs/benchmarks.md says how they were chosen.
     pub fn between(&self, a: usize, b: usize) -> f32 {
         let overlap: [f32; CHANNELS] =
             std::array::from_fn(|channel| cosine(&self.terms[a][channel], &self.terms[b][channel]));
@@ -114,26 +87,26 @@ impl<'a> Affinity<'a> {
             _ => 0.0,
         };
         let (a, b) = (&self.points[a], &self.points[b]);
-        let w = &*W;
+        // Most of these offset likeness that comes from the form of two comments rather than from their point.
         let traits = [
-            (w[12], a.reviewer.is_some() && a.reviewer == b.reviewer),
-            (w[13], a.body.suggestion.is_some() && b.body.suggestion.is_some()),
-            (w[14], !a.asks),
-            (w[14], !b.asks),
-            (w[16], a.on_prose != b.on_prose),
-            (w[17], overlap[4] == 0.0 && !(a.topics.is_empty() && b.topics.is_empty())),
-            (w[18], a.pr == b.pr),
-            (w[20], !a.body.prose.is_empty() && !b.body.prose.is_empty()),
+            (0.5, a.reviewer.is_some() && a.reviewer == b.reviewer),
+            (-1.5, a.pr == b.pr),
+            (-1.2, a.body.suggestion.is_some() && b.body.suggestion.is_some()),
+            (-0.9, !a.body.prose.is_empty() && !b.body.prose.is_empty()),
+            (-0.4, !a.asks),
+            (-0.4, !b.asks),
+            (-0.4, a.on_prose != b.on_prose),
+            (-0.2, overlap[CHANNELS - 1] == 0.0 && !(a.topics.is_empty() && b.topics.is_empty())),
         ];
         let wordiness = ((1 + a.words.len()) as f32 * (1 + b.words.len()) as f32).ln() / 2.0;
         let logit = self.bias
             + overlap
                 .iter()
-                .enumerate()
-                .map(|(c, overlap)| w[1 + 2 * c] * overlap + w[2 + 2 * c] * overlap.sqrt())
+                .zip(OVERLAP_WEIGHTS)
+                .map(|(cosine, (plain, root))| plain * cosine + root * cosine.sqrt())
                 .sum::<f32>()
-            + w[11] * meaning
-            + w[15] * wordiness
+            + MEANING_WEIGHT * meaning
+            + WORDINESS_WEIGHT * wordiness
             + traits.iter().filter(|(_, holds)| *holds).map(|(weight, _)| weight).sum::<f32>();
         1.0 / (1.0 + (-logit).exp())
     }

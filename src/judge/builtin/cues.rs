@@ -1,6 +1,6 @@
 //! What the built-in judge notices in a thread, as names such as `author:done`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::RegexSet;
@@ -9,6 +9,10 @@ use crate::domain::body::Body;
 use crate::domain::pattern;
 use crate::domain::thread::{Remark, Thread};
 
+/// Each cue, with how strongly it is present.
+pub type Cues = BTreeMap<String, f32>;
+
+const MAX_WORDS: usize = 60;
 const DID: &str = "fixed|done|added|removed|changed|updated|renamed|moved|addressed|applied|replaced|dropped|reverted\
     |switched|corrected|adjusted|deleted|refactored|reworded|rewritten|rewrote|reworked|rephrased|simplified|inlined\
     |implemented|pushed|resolved|squashed|amended|extracted|documented|clarified|converted|merged|included|adopted|taken\
@@ -73,7 +77,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("ask", r"\b(please|let's|should|could you|can you|just|instead|how about|what about)\b"),
     ("question", r"\?"),
     ("ends-asking", r"\?\W*$"),
-    // The next three are plain enough to settle a thread by themselves.
+    // The last three are plain enough to go before the weights.
     (
         "refuse",
         r"(^|[.,!:;] )(no[,.] )?(i |we )?(won'?t (fix|do|change)|will not (fix|do|change)|wontfix|disagree|not going to (DO)\b|(would |'d )?(rather|prefer( to)?) (not|keep|leave)|(will |am |are )?(keep|leav)(e|ing)? (it|this|that|them)( as.is| as it is| the way| like this|[.,:;!]|$))|\bi'(d (rather|prefer( to)?)|ll|m) (not (DO)\b|(keep|leav)(e|ing)? (it|this|that|them)\b)|^(no[,.] )?(this|that|it)('s| is| was) (intentional|deliberate|on purpose|by design)",
@@ -96,14 +100,28 @@ pub fn phrases(body: &Body) -> Vec<&'static str> {
         };
         RegexSet::new(PHRASES.iter().map(|(_, phrase)| expand(phrase))).expect("valid patterns")
     });
+    SET.matches(&plain(body)).iter().map(|at| PHRASES[at].0).collect()
+}
+
+fn plain(body: &Body) -> String {
     let prose = body.prose.to_lowercase().replace('’', "'");
-    let prose = pattern!("`[^`]*`").replace_all(&prose, "CODE");
-    SET.matches(prose.trim_start_matches([' ', ','])).iter().map(|at| PHRASES[at].0).collect()
+    pattern!("`[^`]*`").replace_all(prose.trim_start_matches([' ', ',']), "CODE").into_owned()
+}
+
+/// Words and pairs of words, as `author~thanks`. Each counts for less in a longer remark.
+fn wording(slot: &str, remark: &Remark) -> impl Iterator<Item = (String, f32)> {
+    let prose = plain(&Body::parse(&remark.body));
+    let found = pattern!(r"[a-z']+|CODE|\?").find_iter(&prose).take(MAX_WORDS).map(|word| word.as_str());
+    let words: Vec<&str> = ["^"].into_iter().chain(found).collect();
+    let terms: BTreeSet<String> =
+        words.windows(1).chain(words.windows(2)).map(|term| format!("{slot}~{}", term.join(" "))).collect();
+    let strength = 2.0 / (terms.len() as f32).powf(0.35);
+    terms.into_iter().map(move |term| (term, strength))
 }
 
 /// For a thread in which the author replied. The slots are the point, the author's last word, the author's earlier
 /// words, what others said between, and what they said after.
-pub fn cues(thread: &Thread, asks_for_change: bool) -> BTreeSet<String> {
+pub fn cues(thread: &Thread, asks_for_change: bool) -> Cues {
     let last = thread.replies.iter().rposition(|reply| reply.by_author).unwrap_or(0);
     let mut cues = BTreeSet::new();
     notice(&mut cues, "point", &thread.point);
@@ -119,11 +137,13 @@ pub fn cues(thread: &Thread, asks_for_change: bool) -> BTreeSet<String> {
     cues.insert(format!("replies:{}", thread.replies.len().min(4)));
     cues.insert(format!("pr:{:?}", thread.pr_state).to_lowercase());
     cues.extend(asks_for_change.then(|| "point:request".to_owned()));
-    cues.insert(match thread.landing {
-        Some(landing) => format!("code:{landing:?}").to_lowercase(),
-        None => format!("flag:{}", if thread.outdated { "outdated" } else { "current" }),
-    });
-    cues
+    cues.extend(thread.landing.map(|landing| format!("code:{landing:?}").to_lowercase()));
+    cues.extend(thread.outdated.then(|| "flag:outdated".to_owned()));
+    let last_words =
+        [("author", thread.replies.get(last)), ("after", thread.replies.last().filter(|reply| !reply.by_author))];
+    let spoken =
+        last_words.into_iter().filter_map(|(slot, reply)| Some((slot, reply?))).chain([("point", &thread.point)]);
+    cues.into_iter().map(|cue| (cue, 1.0)).chain(spoken.flat_map(|(slot, remark)| wording(slot, remark))).collect()
 }
 
 fn notice(cues: &mut BTreeSet<String>, slot: &str, remark: &Remark) {

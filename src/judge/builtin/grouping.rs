@@ -1,11 +1,14 @@
 //! Groups points by average linkage, starting from the groups that there already are.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
 use super::Affinity;
-use super::affinity::tune;
 
+/// Two groups join when the mean affinity of their members reaches this.
+const JOIN_FROM: f32 = 0.2;
+/// A group of two pull requests recurs for real from this mean affinity. More pull requests need less.
+const RECURS_FROM: f32 = 0.25;
 /// The mean affinity between two large groups is estimated from this many members of each.
 const SAMPLE: usize = 16;
 
@@ -37,17 +40,16 @@ impl Group {
 
 /// `groups` must hold every point exactly once. They only ever grow, so that ids stay as history does.
 pub fn grow(affinity: &Affinity, mut groups: Vec<Group>) -> Vec<Group> {
-    let floor = tune("floor", 0.15);
     let mut group_of = vec![0; groups.iter().map(|group| group.members.len()).sum()];
     for (at, group) in groups.iter().enumerate() {
         group.members.iter().for_each(|member| group_of[*member] = at);
     }
-    let pairs = affinity.close_pairs(floor);
+    let pairs = affinity.close_pairs(JOIN_FROM);
     // A mean is never above its best pair, so each pair waits under a bound, and is measured when it comes to the top.
     // Non-negative floats order as their bits do.
     loop {
         let mut queue: BinaryHeap<_> = pairs.iter().map(|&(a, b, bound)| (bound.to_bits(), Reverse((a, b)))).collect();
-        let mut measured = std::collections::HashMap::new();
+        let mut measured = HashMap::new();
         let mut joined = false;
         while let Some((bound, Reverse((a, b)))) = queue.pop() {
             let (keep, fold) = (group_of[a].min(group_of[b]), group_of[a].max(group_of[b]));
@@ -58,9 +60,9 @@ pub fn grow(affinity: &Affinity, mut groups: Vec<Group>) -> Vec<Group> {
             let version = (keep, fold, left.members.len(), right.members.len());
             let measure = || if left.may_join(right) { mean(affinity, &left.members, &right.members) } else { 0.0 };
             let linkage: f32 = *measured.entry(version).or_insert_with(measure);
-            if linkage >= floor && linkage.to_bits() < bound {
+            if linkage >= JOIN_FROM && linkage.to_bits() < bound {
                 queue.push((linkage.to_bits(), Reverse((a, b))));
-            } else if linkage >= floor {
+            } else if linkage >= JOIN_FROM {
                 let folded = std::mem::take(&mut groups[fold]);
                 folded.members.iter().for_each(|member| group_of[*member] = keep);
                 let kept = &mut groups[keep];
@@ -77,6 +79,18 @@ pub fn grow(affinity: &Affinity, mut groups: Vec<Group>) -> Vec<Group> {
             return groups;
         }
     }
+}
+
+/// Whether a group makes one point across pull requests. Two comments are alike by chance far more often than five.
+pub fn recurs(affinity: &Affinity, members: &[usize], pr_of: impl Fn(usize) -> u64) -> bool {
+    let prs: BTreeSet<u64> = members.iter().map(|member| pr_of(*member)).collect();
+    let to_other_prs = |member: &usize| {
+        let others: Vec<usize> = members.iter().copied().filter(|other| pr_of(*other) != pr_of(*member)).collect();
+        mean(affinity, &[*member], &others)
+    };
+    let sample = &members[..members.len().min(2 * SAMPLE)];
+    let cohesion = sample.iter().map(to_other_prs).sum::<f32>() / sample.len() as f32;
+    prs.len() > 1 && cohesion * (prs.len() as f32 / 2.0).powf(0.6) >= RECURS_FROM
 }
 
 /// The mean affinity of one point, or of a group, to the other members.

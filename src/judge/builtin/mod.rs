@@ -10,4 +10,3 @@ mod topics;
 pub mod wording;
 
 pub use affinity::Affinity;
-pub use affinity::tune;

@@ -1,10 +1,10 @@
 //! Settles a thread from its replies, or else from the merged code. When unsure it says `open`, since a wrong
 //! `accepted` becomes a wrong lesson.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::cues::{cues, phrases};
+use super::cues::{Cues, cues, phrases};
 use super::point::asks_for_change;
 use crate::domain::body::Body;
 use crate::domain::landing::Landing;
@@ -14,22 +14,27 @@ use crate::domain::thread::{BUILTIN, Basis, Outcome, Remark, Source, Thread, Ver
 
 /// A logistic regression: a cue, then its weight for accepted, rejected, open and none. `bench/fit_outcomes.py` writes it.
 pub const WEIGHTS: &str = include_str!("outcome_weights.tsv");
-const ACCEPTED_FROM: f32 = 0.6;
-const REJECTED_FROM: f32 = 0.5;
+const ACCEPTED_FROM: f32 = 0.66;
+const REJECTED_FROM: f32 = 0.6;
 const MAX_REASON_CHARS: usize = 240;
 
 pub fn settle(thread: &Thread) -> Verdict {
     let asks = asks_for_change(&Body::parse(&thread.point.body), thread.key.source);
     let author_replied = thread.replies.iter().any(|reply| reply.by_author);
-    let cues = if author_replied { cues(thread, asks) } else { BTreeSet::new() };
     let (outcome, basis) = match declared(thread) {
         Some(outcome) => (outcome, Basis::Reply),
         None if thread.key.source != Source::Line && !asks => (Outcome::None, Basis::None),
-        None if author_replied => (from_cues(&cues, thread.key.source), Basis::Reply),
+        None if author_replied => (from_cues(&cues(thread, asks), thread.key.source), Basis::Reply),
         None => unanswered(thread, asks),
     };
     let reason = matches!(outcome, Outcome::Rejected | Outcome::Partial).then(|| reason(thread)).flatten();
-    Verdict { outcome, basis, judge: BUILTIN.to_owned(), reason, cues: cues.into_iter().collect() }
+    Verdict { outcome, basis, judge: BUILTIN.to_owned(), reason }
+}
+
+/// What the weights are applied to. None unless the author replied.
+pub fn noticed(thread: &Thread) -> Option<Cues> {
+    let asks = asks_for_change(&Body::parse(&thread.point.body), thread.key.source);
+    thread.replies.iter().any(|reply| reply.by_author).then(|| cues(thread, asks))
 }
 
 /// The author's last `**Valid.**` or `**Not applicable.**`, which needs no reading.
@@ -45,14 +50,14 @@ pub fn declared(thread: &Thread) -> Option<Outcome> {
     })
 }
 
-fn from_cues(cues: &BTreeSet<String>, source: Source) -> Outcome {
-    let has = |cue: &str| cues.contains(cue);
+fn from_cues(cues: &Cues, source: Source) -> Outcome {
+    let has = |cue: &str| cues.contains_key(cue);
     let [accepted, rejected, open, none] = probabilities(cues);
-    let ends_in_a_question = has("author:ends-asking") && !cues.iter().any(|cue| cue.starts_with("after:"));
+    let ends_in_a_question = has("author:ends-asking") && !cues.keys().any(|cue| cue.starts_with("after:"));
     let landed = has("code:applied") || has("author:done") || has("author:will");
     if has("author:in-part") && has("author:did") && accepted > rejected {
         Outcome::Partial
-    } else if !landed && (has("after:withdraw") || (has("author:refuse") && !has("after:ask"))) {
+    } else if !landed && has("author:refuse") && !has("after:ask") {
         Outcome::Rejected
     } else if source != Source::Line {
         // In a flat conversation the next comment may be about anything, so only plain words count.
@@ -69,15 +74,15 @@ fn from_cues(cues: &BTreeSet<String>, source: Source) -> Outcome {
     }
 }
 
-fn probabilities(cues: &BTreeSet<String>) -> [f32; 4] {
+fn probabilities(cues: &Cues) -> [f32; 4] {
     static TABLE: LazyLock<HashMap<&str, Vec<f32>>> = LazyLock::new(|| {
         let rows = WEIGHTS.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('\t'));
         rows.map(|(cue, weights)| (cue, weights.split('\t').filter_map(|weight| weight.parse().ok()).collect()))
             .collect()
     });
     let mut sums = [0.0_f32; 4];
-    for weights in cues.iter().map(String::as_str).chain(["always"]).filter_map(|cue| TABLE.get(cue)) {
-        sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+    for (cue, strength) in cues.iter().map(|(cue, strength)| (cue.as_str(), *strength)).chain([("always", 1.0)]) {
+        sums.iter_mut().zip(TABLE.get(cue).into_iter().flatten()).for_each(|(sum, weight)| *sum += weight * strength);
     }
     let odds = sums.map(f32::exp);
     odds.map(|each| each / odds.iter().sum::<f32>())

@@ -76,7 +76,7 @@ impl Point {
             (names(words(&code)), names(edit.removed.iter().copied()), names(edit.added.iter().copied()));
         let examples = body.code_blocks.iter().filter(|block| block.lines().count() <= 6);
         let shown = &names(examples.flat_map(|block| words(block))) - &in_code;
-        let said = names(words(&body.prose));
+        let said = &names(words(&body.prose)) | &character_pairs(&body.prose);
         let named = names(named_identifiers(&body.prose).into_iter());
 
         let mut topics = topics::in_prose(&body.prose);
@@ -122,6 +122,11 @@ impl Point {
             | imh?o | maybe | perhaps | probably | please | just | also | same\s(here|below|above) | here | ditto | actually | really | hmm?
             | feel\sfree\sto\signore | (can|could|should|would)\s(you|we) | we\s(can|could|should) | it\sseems(\slike)? | looks\slike )\b"
         );
+        let letters = || self.body.prose.chars().filter(|c| c.is_alphabetic());
+        // To an English model, all text in another script means the same.
+        if letters().filter(char::is_ascii).count() * 4 <= letters().count() * 3 {
+            return String::new();
+        }
         let gist = hedge.replace_all(&self.body.prose, "");
         gist.split_whitespace().collect::<Vec<_>>().join(" ").trim_matches([' ', ',', '.', ':']).to_owned()
     }
@@ -184,6 +189,13 @@ fn replaced_in(prose: &str) -> BTreeSet<String> {
     );
     let found = phrase.captures_iter(prose).filter_map(|found| found.name("after").or(found.name("before")));
     names(found.flat_map(|name| words(name.as_str())))
+}
+
+/// Stands in for words in scripts that are written without spaces.
+fn character_pairs(prose: &str) -> BTreeSet<String> {
+    let runs = pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2,}").find_iter(prose);
+    let pairs = runs.flat_map(|run| run.as_str().chars().zip(run.as_str().chars().skip(1)));
+    pairs.take(200).map(|(first, second)| String::from_iter([first, second])).collect()
 }
 
 /// In lower case, without filler.

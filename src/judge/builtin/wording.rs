@@ -1,5 +1,7 @@
 //! Words a lesson without a model: its clearest real comment, as a quotation.
 
+use regex::Regex;
+
 use super::point::Point;
 use super::{Affinity, grouping};
 use crate::domain::lesson::{Draft, LessonType};
@@ -32,8 +34,14 @@ pub fn draft(members: &[Member], affinity: &Affinity) -> Option<Draft> {
             .filter_map(|(member, typical)| Some((score(member)? + 2.0 * typical / most_typical, member)));
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, member)| member)
     };
-    let quoted =
-        best(&|member| Some(clarity(member.point) + if member.outcome == Outcome::Accepted { 0.5 } else { 0.0 }))?;
+    let quoted = best(&|member| {
+        let taken = match member.outcome {
+            Outcome::Accepted => 0.3,
+            Outcome::Rejected | Outcome::None => -0.5,
+            _ => 0.0,
+        };
+        Some(clarity(member.point) + representativeness(member, members) + taken)
+    })?;
     let example = best(&|member| {
         let point = member.point;
         let shows_a_fix = point.body.suggestion.as_ref().is_some_and(|new| new.lines().count() <= 2)
@@ -44,8 +52,10 @@ pub fn draft(members: &[Member], affinity: &Affinity) -> Option<Draft> {
     let cohesion = typicality.iter().sum::<f32>() / typicality.len() as f32;
     Some(Draft {
         rule: says(quoted.point),
-        look_at: example
-            .map(|member| format!("code like {}", change(member.point).unwrap_or_else(|| commented(member.point)))),
+        look_at: example.map(|member| match change(member.point) {
+            Some(change) => format!("for example, {change}"),
+            None => format!("code like {}", commented(member.point)),
+        }),
         kind: Some(kind(members)),
         quote: Some(quoted.key),
         // In steps of ten, so that it does not move with every new comment in the repository.
@@ -58,30 +68,61 @@ pub fn draft(members: &[Member], affinity: &Affinity) -> Option<Draft> {
 /// A comment in one line: its words in quotation marks, with its edit or its code where the words need them.
 pub fn says(point: &Point) -> String {
     let quote = opening(&point.body.prose);
-    let stands_alone =
-        point.words.len() >= SELF_CONTAINED_WORDS && point.body.suggestion.is_none() && !quote.ends_with(':');
+    let stands_alone = point.words.len() >= SELF_CONTAINED_WORDS
+        && (point.body.suggestion.is_none() || quote.len() >= 60)
+        && !quote.ends_with(':');
     let names_the_fix = !named_identifiers(&quote).is_empty() && quote.split_whitespace().count() > 3;
     match change(point) {
         Some(change) if quote.is_empty() => format!("Suggested edit: {change}"),
-        Some(change) if !stands_alone && !names_the_fix => format!("“{quote}” {change}"),
+        Some(change) if !stands_alone && !names_the_fix => format!("“{quote}” ({change})"),
         _ if stands_alone || names_the_fix || point.code.trim().is_empty() => format!("“{quote}”"),
         _ => format!("“{quote}” on {}", commented(point)),
     }
 }
 
-/// As many whole sentences as fit.
+/// The sentences that make the point: from the first that gives an order, as many as fit, without asides.
 fn opening(prose: &str) -> String {
-    let prose = pattern!(
-        r"(?i)^((in )?[0-9a-f]{7,40}\W+|in\W*[:.] )?((micro|super|tiny|style|minor|small)[ -]?)?(nit(pick)?s?\b\W*? )?"
-    )
-    .replace(prose, "");
-    let ends = pattern!(r"[.?!]( |$)").find_iter(&prose).map(|end| end.end());
-    let fits =
-        ends.take_while(|end| *end <= MAX_QUOTE_CHARS).filter(|end| prose[..*end].matches('`').count() % 2 == 0).last();
-    match fits.filter(|end| *end > 40 && prose.len() > MAX_QUOTE_CHARS) {
-        Some(end) => prose[..end].trim_end().to_owned(),
-        None => clip(&prose, MAX_QUOTE_CHARS),
+    let lead_in = pattern!(
+        r"(?ix)^ ((in\s)?[0-9a-f]{7,40}\W+ | in\W*[:.]\s)? (((micro|super|tiny|style|minor|small)[\s-]?)?nit(pick)?s?\b[:,.]?\s)?"
+    );
+    let prose = lead_in.replace(prose, "");
+    let mut sentences = Vec::new();
+    let mut from = 0;
+    for end in pattern!(r"[.?!]\)? |$").find_iter(&prose).map(|end| end.end()) {
+        let sentence = &prose[from..end];
+        let is_whole =
+            sentence.matches('`').count() % 2 == 0 && !pattern!(r"\b(e\.g|i\.e|etc|vs|cf)\. $").is_match(sentence);
+        if is_whole || end == prose.len() {
+            sentences.push(sentence);
+            from = end;
+        }
     }
+    let is_chat = |sentence: &&str| !order().is_match(sentence) && !sentence.contains('`');
+    let skipped = if sentences.iter().all(is_chat) {
+        0
+    } else {
+        sentences.iter().take_while(|s| is_chat(s) && s.len() < 30).count()
+    };
+    let mut quote = String::new();
+    for sentence in &sentences[skipped..] {
+        let has_made_its_point = quote.len() > 40 && order().is_match(&quote);
+        let adds_little = sentence.starts_with('(') || (has_made_its_point && !reason().is_match(sentence));
+        if !quote.is_empty() && (adds_little || quote.len() + sentence.len() > MAX_QUOTE_CHARS) {
+            break;
+        }
+        quote.push_str(sentence);
+    }
+    clip(quote.trim_end(), MAX_QUOTE_CHARS)
+}
+
+fn order() -> &'static Regex {
+    pattern!(
+        r"(?i)\b(use|instead|prefer|avoid|always|never|must|should|don't (use|add|need|forget)|do not|convention|we (usually|generally)|needs?|please)\b"
+    )
+}
+
+fn reason() -> &'static Regex {
+    pattern!(r"(?i)\b(because|since|so that|otherwise|consisten\w+|instead)\b")
 }
 
 fn commented(point: &Point) -> String {
@@ -119,33 +160,44 @@ fn change(point: &Point) -> Option<String> {
 
 /// How well a comment would read as a rule, away from its pull request.
 fn clarity(point: &Point) -> f32 {
-    let prose = &point.body.prose;
-    let length = match prose.split_whitespace().count() {
-        0 => -0.5,
-        1..=2 => -0.3,
-        3..=5 => 0.4,
-        6..=30 => 1.0,
-        31..=50 => 0.2,
-        _ => -0.6,
+    let quote = opening(&point.body.prose);
+    let length = match quote.split_whitespace().count() {
+        0 => 0.0,
+        1..=2 => -0.2,
+        3..=4 => 0.5,
+        5..=20 => 1.0,
+        21..=30 => 0.5,
+        _ => -0.3,
     };
     let signs = [
+        (1.0, order()),
+        (0.3, reason()),
+        (0.3, pattern!(r"`")),
+        (0.4, pattern!(r"(?i)^(please )?(use|avoid|prefer|always|never|don't|do not|we)\b")),
+        (-0.4, pattern!(r"\?")),
+        (-0.3, pattern!(r"(?i)\b(this|these|here|that)\b")),
+        (-0.9, pattern!(r"(?i)\b(same|ditto|above|below|again|as well|too|keep|still)\b")),
         (
-            1.0,
+            -0.7,
             pattern!(
-                r"(?i)\b(use|instead|prefer|avoid|always|never|must|should|don't|do not|convention|we (usually|generally))\b"
+                r"(?i)\b(not sure|wonder|guess|sorry|hmm+|yeah|thanks?|probably|debatable|i (was|am|had|did|only))\b|[:;]-?\)|^\("
             ),
         ),
-        (0.4, pattern!(r"(?i)\b(because|since|so that|otherwise|consisten\w+)\b")),
-        (0.3, pattern!(r"`")),
-        (-0.5, pattern!(r"\?")),
-        (-0.6, pattern!(r"(?i)\b(same|ditto|above|below|again|as well|too)\b")),
-        (-0.5, pattern!(r"(?i)\b(not sure|wonder|guess|sorry|hmm+|thanks?|i (was|am|had|did))\b")),
     ];
-    length + signs.iter().filter(|(_, sign)| sign.is_match(prose)).map(|(weight, _)| weight).sum::<f32>()
+    length + signs.iter().filter(|(_, sign)| sign.is_match(&quote)).map(|(weight, _)| weight).sum::<f32>()
+}
+
+/// How many of the others use a comment's most widely shared word: the one that names what the group is about.
+fn representativeness(member: &Member, members: &[Member]) -> f32 {
+    let others = || members.iter().filter(|other| other.key != member.key).take(64);
+    let shares =
+        member.point.words.iter().map(|word| others().filter(|other| other.point.words.contains(word)).count());
+    let most_shared = shares.max().unwrap_or(0) as f32;
+    most_shared / others().count().max(1) as f32
 }
 
 fn kind(members: &[Member]) -> LessonType {
-    let share = |words: &regex::Regex| {
+    let share = |words: &Regex| {
         members.iter().filter(|member| words.is_match(&member.point.body.prose)).count() as f32 / members.len() as f32
     };
     let harm = pattern!(

@@ -13,10 +13,10 @@ use rten_text::Tokenizer;
 pub use model_files::{MODEL_NAME, ModelFiles};
 
 use crate::domain::error::{OrFail, Result};
+use crate::domain::pattern;
 
 /// A comment makes its point early, and the cost grows faster than the length.
 const MAX_TOKENS: usize = 64;
-const MAX_BYTES: usize = 600;
 const REFETCH: &str = "delete the model's folder, so that it is downloaded again";
 
 /// A direction, scaled so that its largest part fills a byte.
@@ -48,13 +48,17 @@ impl Embedder {
         encoded.into_par_iter().map(|ids| run(model, *inputs, *output, ids, POOL.with(Arc::clone))).collect()
     }
 
+    /// Splits words here and asks only for their pieces, as `Tokenizer::encode` panics on some long words.
     fn encode(&self, text: &str) -> Result<Vec<i32>> {
-        let encoded = self.tokenizer.encode(&text[..text.floor_char_boundary(MAX_BYTES)], None);
-        let mut ids = encoded.or_fail("cannot tokenize a comment", REFETCH)?.into_token_ids();
-        if ids.len() > MAX_TOKENS {
-            // The last token marks the end, and stays.
-            ids.drain(MAX_TOKENS - 1..ids.len() - 1);
+        let attempt = "cannot tokenize a comment";
+        let mark = |name| self.tokenizer.get_token_id(name).or_fail(attempt, REFETCH);
+        let mut ids = vec![mark("[CLS]")?];
+        let text = text.to_lowercase();
+        for word in pattern!(r"[^\W_]+|\S").find_iter(&text).take(MAX_TOKENS) {
+            ids.extend(self.tokenizer.model().encode(word.as_str()).or_fail(attempt, REFETCH)?);
         }
+        ids.truncate(MAX_TOKENS - 1);
+        ids.push(mark("[SEP]")?);
         Ok(ids.into_iter().map(u32::cast_signed).collect())
     }
 }
