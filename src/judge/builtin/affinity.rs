@@ -91,7 +91,7 @@ impl<'a> Affinity<'a> {
         let traits = [
             (0.5, a.reviewer.is_some() && a.reviewer == b.reviewer),
             (-1.5, a.pr == b.pr),
-            (-1.2, a.body.suggestion.is_some() && b.body.suggestion.is_some()),
+            (-1.3, a.body.suggestion.is_some() && b.body.suggestion.is_some()),
             (-0.9, !a.body.prose.is_empty() && !b.body.prose.is_empty()),
             (-0.4, !a.asks),
             (-0.4, !b.asks),
