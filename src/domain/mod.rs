@@ -13,6 +13,7 @@ pub mod progress;
 pub mod pull;
 pub mod ranking;
 pub mod scope;
+pub mod secrets;
 pub mod standing;
 pub mod text;
 pub mod thread;

@@ -1,4 +1,6 @@
 //! Whatever needs reading. A judge returns facts; standing, scores and every write are decided elsewhere.
 
+pub mod backend;
 pub mod builtin;
+pub mod choice;
 pub mod embedding;

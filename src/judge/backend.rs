@@ -1,0 +1,73 @@
+//! What every model back end does: one prompt in, one text out.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::domain::error::Error;
+
+/// Secrets in it have been masked.
+#[derive(Debug, Clone)]
+pub struct Prompt<'a> {
+    /// Names the schema: lower-case letters and dashes.
+    pub kind: &'a str,
+    /// Our words. The same for every question of a kind, so it can be cached.
+    pub instructions: &'a str,
+    /// Other people's words.
+    pub input: &'a str,
+    /// An object at the root, every property required, closed, inlined and without bounds, which all providers take.
+    pub schema: &'a Value,
+    /// What the answer should need, thinking aside.
+    pub answer_tokens: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Usage {
+    /// Cached ones included.
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// Where the back end itself says what the call cost.
+    pub dollars: Option<f64>,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    /// The answer, or why there is none: a refusal, a cut-off, an empty answer, or a fault that outlasted the retries.
+    pub text: Result<String, String>,
+    /// `None` if the back end does not say.
+    pub usage: Option<Usage>,
+}
+
+pub trait Backend: Sync {
+    /// Retries as its provider documents. An `Err` means that no other question would fare better: a bad key, no
+    /// credit, an unknown model, a missing program.
+    fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply, Error>;
+}
+
+/// Dollars for a million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    /// Empty for the back end's own default.
+    pub name: String,
+    pub price: Option<Price>,
+}
+
+/// A judge that the user picked, ready to be asked.
+pub struct Chosen {
+    /// `anthropic`, `host` and so on.
+    pub name: String,
+    pub fast: Model,
+    pub strong: Model,
+    pub concurrency: usize,
+    /// The most input that one question should hold, so that it fits the model's context.
+    pub max_input_bytes: usize,
+    /// `None` for `host`, whose questions go to files.
+    pub backend: Option<Box<dyn Backend>>,
+}
