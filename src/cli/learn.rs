@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::Context;
+use super::judging::{self, JudgingArgs};
 use super::lessons::listing;
 use super::output::{Report, plain};
 use crate::domain::error::Result;
@@ -16,8 +17,8 @@ use crate::domain::ranking::{ADOPTED_CAP, Ranked, rank};
 use crate::domain::standing::Standing;
 use crate::domain::text::counted;
 use crate::domain::view::TARGET_THREADS;
-use crate::flows::learn::{History, Learned, Options, Scope, learn};
-use crate::flows::project::Saved;
+use crate::flows::learn::{Ended, History, Judging, Learned, Options, Scope, Tally, learn};
+use crate::flows::project::{Project, Saved};
 use crate::repo::workspace::VIEW;
 
 /// Sync review history, settle how each thread ended, and update the lessons
@@ -56,6 +57,11 @@ pub struct LearnArgs {
     /// Give up rather than wait longer than this for a rate limit
     #[arg(long, value_name = "SECONDS", default_value_t = 3700)]
     max_wait: u64,
+    #[command(flatten)]
+    judging: JudgingArgs,
+    /// Have this judge read and word again what another model has
+    #[arg(long, help_heading = "With a model")]
+    rejudge: bool,
 }
 
 pub fn moment(text: &str) -> Result<Timestamp, String> {
@@ -88,10 +94,26 @@ pub fn run(args: LearnArgs, context: &Context) -> Result<Report> {
             refresh: args.refresh,
         },
     };
+    let JudgingArgs { estimate, budget, restart } = args.judging;
+    let judging = args.judging.judge(context)?.map(|judge| Judging { judge, budget, estimate, rejudge: args.rejudge });
+    let options = Options { history, scope, embeddings: context.embeddings(args.offline), judging, restart };
     let project = context.project()?;
-    let Saved { value: learned, ledger, view_problem } =
-        learn(&project, &Options { history, scope, embeddings: context.embeddings(args.offline) })?;
+    Ok(match learn(&project, &options)? {
+        Ended::Learned(saved) => report(&project, *saved, options.judging.is_some()),
+        Ended::Waiting(questions) => judging::waiting(&questions),
+        Ended::Estimated { unread_threads, cost } => {
+            let price = if cost.known_dollars().is_some() { "" } else { " The model's price is not known." };
+            let text = format!("{} to read: about {cost}.{price}\n", counted(unread_threads, "thread"));
+            Report::new(text, json!({"threads": unread_threads, "estimate": judging::usage(cost)}))
+        }
+    })
+}
 
+fn report(
+    project: &Project,
+    Saved { value: learned, ledger, view_problem }: Saved<Learned>,
+    used_model: bool,
+) -> Report {
     let ranked = rank(&ledger, &project.people(&ledger), &[]);
     let live: Vec<&Ranked> = ranked.iter().filter(|ranked| ranked.is_live()).collect();
     let count = |standing| live.iter().filter(|ranked| ranked.assessment.standing == standing).count();
@@ -127,23 +149,30 @@ pub fn run(args: LearnArgs, context: &Context) -> Result<Report> {
     if let Some(view) = &view {
         let _ = writeln!(text, "\nThe lessons are in {view}. `precedent why ID` shows the evidence for one.");
     }
+    if used_model {
+        let _ = writeln!(text, "Used {}.", learned.spent);
+    }
     let ids = |lessons: &[&Ranked]| lessons.iter().map(|ranked| ranked.id.to_string()).collect::<Vec<_>>();
     let json = json!({
         "repository": ledger.repository,
-        "pull_requests": learned.sample.pulls,
+        "pull_requests": learned.tally.sample.pulls,
         "changed_pull_requests": learned.changed_pulls,
-        "threads": learned.sample.threads,
-        "shortfall": learned.sample.author.is_some().then(|| learned.sample.shortfall()),
-        "outcomes": learned.outcomes,
+        "threads": learned.tally.sample.threads,
+        "shortfall": learned.tally.sample.author.is_some().then(|| learned.tally.sample.shortfall()),
+        "outcomes": learned.tally.outcomes,
         "standings": standings.into_iter().collect::<std::collections::BTreeMap<_, _>>(),
         "newly_adopted": ids(&newly_adopted),
         "reopened": ids(&reopened),
         "view": view,
+        "usage": judging::usage(learned.spent),
     });
-    Ok(Report::new(text, json).lacking(view_problem))
+    Report::new(text, json).lacking(view_problem).lacking(judging::shortfalls(&learned.unanswered))
 }
 
-fn summary(Learned { sample, outcomes, changed_pulls, .. }: &Learned, repository: Option<&str>) -> String {
+fn summary(
+    Learned { tally: Tally { sample, outcomes }, changed_pulls, .. }: &Learned,
+    repository: Option<&str>,
+) -> String {
     let whose = sample.author.as_deref().map(|author| format!(" by {}", plain(author))).unwrap_or_default();
     let (name, pulls) = (plain(repository.unwrap_or("This repository")), counted(sample.pulls, "pull request"));
     let mut text =

@@ -84,6 +84,8 @@ fn facts(Ranked { lesson, assessment, .. }: &Ranked) -> String {
     facts.extend(
         lesson.note.as_ref().map(|note| note.because.as_ref().map_or("note".to_owned(), |why| format!("note: {why}"))),
     );
+    facts.extend(lesson.retired.clone());
+    facts.extend(lesson.conflicts.iter().map(|other| format!("conflicts with {other}")));
     facts.extend(lesson.superseded_by.as_ref().map(|rule| format!("see {rule}")));
     facts.extend(assessment.reopened_by.map(|newer| format!("reopened by #{}", newer.pr)));
     match lesson.latest(Outcome::Rejected).filter(|_| assessment.standing == Standing::Rejected) {

@@ -4,6 +4,7 @@ mod completions;
 mod demo;
 mod doctor;
 mod json;
+mod judging;
 mod learn;
 mod lesson;
 mod lessons;
@@ -26,6 +27,7 @@ use crate::domain::error::{Error, Result};
 use crate::flows::learn::Embeddings;
 use crate::flows::project::Project;
 use crate::forge::locate::ForgeChoice;
+use crate::judge::choice::JudgeChoice;
 
 /// Learn from a repository's pull-request reviews, so that no reviewer has to say the same thing twice
 #[derive(Parser)]
@@ -70,9 +72,12 @@ struct Global {
     /// The kind of forge
     #[arg(long, global = true, value_enum, default_value = "github")]
     forge: ForgeKind,
-    /// What reads the threads
-    #[arg(long, global = true, env = "PRECEDENT_JUDGE", value_name = "NAME", value_parser = ["builtin"])]
+    /// What reads: builtin, anthropic, openai, ollama, claude, codex, gemini, command or host [default: builtin]
+    #[arg(long, global = true, env = "PRECEDENT_JUDGE", value_name = "NAME[:MODEL]")]
     judge: Option<String>,
+    /// The judge's address, such as that of a server compatible with OpenAI's API
+    #[arg(long, global = true, value_name = "URL")]
+    judge_url: Option<String>,
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     json: bool,
@@ -104,6 +109,10 @@ impl<'a> Context<'a> {
 
     fn forge(&self) -> ForgeChoice {
         ForgeChoice { repo: self.global.repo.clone(), api_url: self.global.api_url.clone() }
+    }
+
+    fn judge(&self) -> JudgeChoice {
+        JudgeChoice { judge: self.global.judge.clone(), url: self.global.judge_url.clone() }
     }
 
     fn embeddings(&self, offline: bool) -> Embeddings {

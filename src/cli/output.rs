@@ -17,6 +17,8 @@ pub enum Exit {
     Failed = 3,
     /// The output names what is missing.
     Partial = 4,
+    /// The calling agent has questions to answer.
+    Waiting = 75,
 }
 
 pub struct Report {
@@ -33,8 +35,8 @@ impl Report {
         Self { text, json, exit: Exit::Done, missing: Vec::new() }
     }
 
-    pub fn lacking(mut self, problem: Option<Error>) -> Self {
-        if let Some(problem) = problem {
+    pub fn lacking(mut self, problems: impl IntoIterator<Item = Error>) -> Self {
+        for problem in problems {
             self.exit = Exit::Partial;
             self.missing.push(problem);
         }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use clap::Args;
 use console::style;
 use serde_json::json;
@@ -6,7 +8,7 @@ use super::lessons::NOTHING_LEARNED;
 use super::output::{Report, hanging, plain};
 use super::{Context, json};
 use crate::domain::error::Result;
-use crate::domain::lesson::{Decision, Evidence};
+use crate::domain::lesson::{Decision, Evidence, LessonId};
 use crate::domain::ranking::{Ranked, rank};
 use crate::domain::standing::date_of;
 use crate::domain::thread::{Basis, ThreadKey};
@@ -37,13 +39,19 @@ fn explain(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
         let parts = [decision.because.clone(), decision.date.map(|date| format!("({date})"))];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
-    let aliases: Vec<&str> = lesson.aliases.iter().map(|alias| alias.as_str()).collect();
+    let listed = |ids: &BTreeSet<LessonId>| {
+        (!ids.is_empty()).then(|| ids.iter().map(LessonId::as_str).collect::<Vec<_>>().join(", "))
+    };
     let fields = [
         ("Standing", Some(format!("{}: {}", assessment.standing, assessment.because))),
         ("Dismissed", lesson.dismissed.as_ref().map(decided)),
+        ("Retired", lesson.retired.clone()),
+        ("Conflicts with", listed(&lesson.conflicts)),
         ("Because", lesson.note.as_ref().map(decided)),
         ("Applies when", Some(lesson.condition())),
         ("Look at", lesson.look_at().map(str::to_owned)),
+        ("Wrong", lesson.draft.as_ref().and_then(|draft| draft.wrong.clone())),
+        ("Right", lesson.draft.as_ref().and_then(|draft| draft.right.clone())),
         ("Type", Some(lesson.kind().to_string())),
         (
             "Wording",
@@ -51,10 +59,10 @@ fn explain(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
                 .is_quotation()
                 .then(|| format!("a reviewer's own; `precedent lesson edit {id} --rule …` rewords it")),
         ),
-        ("Also known as", Some(aliases.join(", ")).filter(|list| !list.is_empty())),
+        ("Also known as", listed(&lesson.aliases)),
     ];
     for (name, value) in fields.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
-        text += &hanging(&format!("{name:<14}"), &plain(value));
+        text += &hanging(&format!("{name:<16}"), &plain(value));
     }
     let contrary = lesson.contrary.iter().map(|(key, evidence)| (*key, evidence)).collect();
     for (title, threads) in [("Evidence", lesson.evidence_by_date()), ("Against it", contrary)] {

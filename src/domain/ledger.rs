@@ -36,6 +36,10 @@ impl Ledger {
         self.lessons.get_key_value(id).or_else(by_alias).map(|(id, _)| id)
     }
 
+    pub fn thread_owners(&self) -> HashMap<ThreadKey, &LessonId> {
+        self.lessons.iter().flat_map(|(id, lesson)| lesson.evidence.keys().map(move |key| (*key, id))).collect()
+    }
+
     /// Finds a lesson by what a user typed: an id, an alias, or the start of just one of them.
     pub fn find(&self, typed: &str) -> Result<LessonId> {
         let typed = typed.trim();
@@ -68,6 +72,17 @@ impl Ledger {
         }
     }
 
+    /// Carries over what was changed between `base` and `current` while this ledger was being worked out from `base`.
+    pub fn rebase(&mut self, base: &Self, current: &Self) {
+        self.lessons.retain(|id, _| current.lessons.contains_key(id) || !base.lessons.contains_key(id));
+        let changed = current.lessons.iter().filter(|(id, lesson)| base.lessons.get(id) != Some(lesson));
+        self.lessons.extend(changed.map(|(id, lesson)| (id.clone(), lesson.clone())));
+        self.comments.extend(
+            current.comments.clone().into_iter().filter(|(id, comments)| base.comments.get(id) != Some(comments)),
+        );
+        self.bot_accounts.clone_from(&current.bot_accounts);
+    }
+
     /// Restores the invariants: a thread is evidence for one lesson, and an alias names no other lesson.
     pub fn reconcile(&mut self) {
         for lesson in self.lessons.values_mut() {
@@ -82,7 +97,7 @@ impl Ledger {
                 self.join(&pair);
             }
         }
-        self.lessons.retain(|_, lesson| lesson.is_pinned() || !lesson.evidence.is_empty());
+        self.lessons.retain(|_, lesson| lesson.is_pinned() || lesson.retired.is_some() || !lesson.evidence.is_empty());
     }
 
     /// Pairs of lessons that share a thread or an id.
@@ -137,6 +152,14 @@ impl Ledger {
         wording.choose("superseded_by", &mut lesson.superseded_by, other.superseded_by, &mut displaced);
         wording.choose("dismissed", &mut lesson.dismissed, other.dismissed, &mut displaced);
         lesson.draft = better_draft(lesson.draft.take(), other.draft, wording);
+        lesson.rule_digest = lesson.rule_digest.take().max(other.rule_digest);
+        // Each run decides this anew; until then, the side that has the evidence is believed.
+        lesson.retired = match (lesson.evidence.is_empty(), other.evidence.is_empty()) {
+            (true, false) => other.retired,
+            (false, true) => lesson.retired.take(),
+            _ => lesson.retired.take().max(other.retired),
+        };
+        lesson.conflicts.extend(other.conflicts);
         lesson.curated |= other.curated;
         lesson.aliases.extend(other.aliases);
         lesson.aliases.remove(id);

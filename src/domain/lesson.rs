@@ -68,6 +68,12 @@ pub struct Lesson {
     pub verify_text: Option<String>,
     /// The written rule that now owns the point.
     pub superseded_by: Option<String>,
+    /// Of that rule's text, by which it is found again. Without it, the pointer is a person's and stays.
+    pub rule_digest: Option<String>,
+    /// What it depended on, and is gone.
+    pub retired: Option<String>,
+    /// Lessons that cannot be followed together with this one.
+    pub conflicts: BTreeSet<LessonId>,
     pub dismissed: Option<Decision>,
     /// A person chose its threads, so no run joins it with another lesson.
     pub curated: bool,
@@ -98,6 +104,13 @@ pub struct Draft {
     #[serde(rename = "type")]
     pub kind: Option<LessonType>,
     pub paths: Vec<String>,
+    /// Code from its threads, before and after.
+    pub wrong: Option<String>,
+    pub right: Option<String>,
+    /// Names in the repository without which it is moot.
+    pub needs: Vec<String>,
+    /// The threads that a model wrote it from.
+    pub from: Vec<ThreadKey>,
     /// The thread that `rule` quotes.
     pub quote: Option<ThreadKey>,
     /// How alike its threads are, from 0 to 100, where the judge can say.
@@ -206,8 +219,19 @@ impl Lesson {
     /// Whether a person has had a hand in it. Runs keep such a lesson, even with no evidence left.
     pub fn is_pinned(&self) -> bool {
         let reworded = self.rule.is_some() || self.when.is_some() || self.look_at.is_some();
-        let decided = self.note.is_some() || self.dismissed.is_some() || self.superseded_by.is_some();
+        let decided = self.note.is_some()
+            || self.dismissed.is_some()
+            || (self.superseded_by.is_some() && self.rule_digest.is_none());
         reworded || decided || self.curated || self.kind.is_some() || self.paths.is_some()
+    }
+
+    /// Whether it has no evidence left, and is kept only so that its id still answers.
+    pub fn is_folded_away(&self) -> bool {
+        self.retired.is_some() && self.evidence.is_empty()
+    }
+
+    pub fn is_worded_by_model(&self) -> bool {
+        self.draft.as_ref().is_some_and(|draft| !draft.is_builtin() && draft.by != IMPORT)
     }
 
     pub fn earliest_thread(&self) -> Option<ThreadKey> {

@@ -12,6 +12,8 @@ pub mod people;
 pub mod progress;
 pub mod pull;
 pub mod ranking;
+pub mod reading;
+pub mod rules;
 pub mod scope;
 pub mod secrets;
 pub mod standing;

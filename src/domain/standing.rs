@@ -81,7 +81,11 @@ pub fn assess<'a>(lesson: &'a Lesson, people: &People) -> Assessment<'a> {
     let newest = lesson.evidence.values().map(|evidence| date_of(evidence.date)).max();
     Assessment {
         standing,
-        activity: if lesson.dismissed.is_some() { Activity::Dismissed } else { Activity::Active },
+        activity: match (&lesson.dismissed, &lesson.retired) {
+            (Some(_), _) => Activity::Dismissed,
+            (_, Some(_)) => Activity::Retired,
+            _ => Activity::Active,
+        },
         state,
         because,
         prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),

@@ -168,6 +168,14 @@ pub struct Verdict {
     pub judge: String,
     /// For a rejected or partial thread, the words that settled it.
     pub reason: Option<String>,
+    /// The general point in a model's words, if it found one.
+    pub statement: Option<String>,
+}
+
+impl Verdict {
+    pub fn is_builtin(&self) -> bool {
+        self.judge == BUILTIN
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -23,3 +23,7 @@ pub fn choose(choice: &JudgeChoice) -> Result<Option<Chosen>> {
         backend: None,
     }))
 }
+
+pub fn known_secrets() -> Vec<String> {
+    Vec::new()
+}

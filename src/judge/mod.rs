@@ -1,6 +1,11 @@
 //! Whatever needs reading. A judge returns facts; standing, scores and every write are decided elsewhere.
 
+pub mod asker;
 pub mod backend;
 pub mod builtin;
 pub mod choice;
 pub mod embedding;
+pub mod host;
+pub mod question;
+pub mod questions;
+pub mod spending;

@@ -17,6 +17,8 @@ pub struct Config {
     bot_accounts: Vec<String>,
     review_bots: Vec<String>,
     trust: Trust,
+    /// More files that hold written rules than the well-known ones.
+    pub rule_files: Vec<String>,
 }
 
 impl Config {

@@ -147,6 +147,6 @@ impl Drop for Objects {
 }
 
 /// Commit names come from the forge, so nothing else may reach git's command line.
-fn is_object_id(name: &str) -> bool {
+pub fn is_object_id(name: &str) -> bool {
     (7..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

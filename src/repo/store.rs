@@ -14,7 +14,8 @@ use super::files::CHECK_DISK;
 use crate::domain::digest;
 use crate::domain::error::{Error, ErrorKind, OrFail, Result};
 use crate::domain::pull::Pull;
-use crate::domain::thread::Settled;
+use crate::domain::reading::{self, Reading};
+use crate::domain::thread::{Settled, ThreadKey};
 
 const VERSION: u32 = 1;
 const SCHEMA: &str = "
@@ -31,6 +32,8 @@ const SCHEMA: &str = "
     );
     CREATE TABLE IF NOT EXISTS threads (key TEXT PRIMARY KEY, pr INTEGER NOT NULL, data TEXT NOT NULL);
     CREATE INDEX IF NOT EXISTS threads_by_pr ON threads (pr);
+    CREATE TABLE IF NOT EXISTS readings (key TEXT PRIMARY KEY, data TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, answer TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS vectors (text_hash TEXT PRIMARY KEY, vector BLOB NOT NULL) WITHOUT ROWID;
 ";
 
@@ -180,8 +183,31 @@ impl Store {
         self.execute(update, params![settings, awaited_commits.join(" "), bots.join(" "), pr]).map(drop)
     }
 
-    /// Oldest first.
+    /// Oldest first, with a model's verdict wherever one has read the thread as it now stands.
     pub fn threads(&self) -> Result<Vec<Settled>> {
+        Ok(reading::overlay(self.builtin_threads()?, &self.readings()?))
+    }
+
+    pub fn readings(&self) -> Result<HashMap<ThreadKey, Reading>> {
+        let rows =
+            self.rows("SELECT data, key FROM readings", [], |row| Ok((row.get::<_, String>(1)?, from_json(row)?)))?;
+        Ok(rows.into_iter().filter_map(|(key, reading)| Some((key.parse().ok()?, reading))).collect())
+    }
+
+    pub fn put_reading(&self, key: ThreadKey, reading: &Reading) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", [key.to_string(), to_json(reading)]).map(drop)
+    }
+
+    pub fn answer(&self, question: &str) -> Result<Option<String>> {
+        Ok(self.rows("SELECT answer FROM answers WHERE question = ?", [question], |row| row.get(0))?.pop())
+    }
+
+    pub fn put_answer(&self, question: &str, answer: &str) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO answers VALUES (?, ?)", [question, answer]).map(drop)
+    }
+
+    /// Oldest first, as the built-in judge settled them.
+    pub fn builtin_threads(&self) -> Result<Vec<Settled>> {
         let mut threads: Vec<Settled> = self.rows("SELECT data FROM threads", [], from_json)?;
         threads.sort_by_key(|settled| (settled.thread.point.at, settled.thread.key));
         Ok(threads)

@@ -10,6 +10,8 @@ use crate::domain::ranking::Place;
 
 pub const LEDGER: &str = ".precedent/lessons.toml";
 pub const CONFIG: &str = ".precedent/config.toml";
+/// Outside the git directory, which coding agents are often not allowed to write to.
+pub const QUESTIONS: &str = ".precedent/questions";
 pub const VIEW: &str = ".agents/review-lessons.md";
 
 #[derive(Debug)]
@@ -58,6 +60,10 @@ impl Workspace {
         };
         let git = Git::new(worktree.as_ref().unwrap_or(&dir));
         Ok(Self { git, dir, worktree, home, common_dir: common_dir.clone() })
+    }
+
+    pub fn worktree(&self) -> Option<&Path> {
+        self.worktree.as_deref()
     }
 
     /// The folder for what only costs time to lose.

@@ -127,6 +127,10 @@ fn full_entry(ranked: &Ranked, title: &str, last_evidence: &str) -> String {
     if let Some(because) = lesson.note.as_ref().and_then(|note| note.because.as_ref()) {
         field("Why", &inert_markdown(because));
     }
+    if let Some(draft) = &lesson.draft {
+        draft.wrong.iter().for_each(|code| field("Wrong", &code_span(code)));
+        draft.right.iter().for_each(|code| field("Right", &code_span(code)));
+    }
     field("Type", &lesson.kind().to_string());
     field("State", &assessment.state.to_string());
     if let Some(taken) = lesson.latest(Outcome::Partial).and_then(|evidence| evidence.reason.as_ref()) {
@@ -135,6 +139,9 @@ fn full_entry(ranked: &Ranked, title: &str, last_evidence: &str) -> String {
     if let Some(newer) = assessment.reopened_by {
         let words = newer.reason.as_ref().unwrap_or(&newer.says);
         field("Reopened", &format!("#{} is newer and goes against it: {}", newer.pr, inert_markdown(words)));
+    }
+    if !lesson.conflicts.is_empty() {
+        field("Conflicts with", &lesson.conflicts.iter().map(|other| other.as_str()).collect::<Vec<_>>().join(", "));
     }
     field("Source", &source(ranked));
     let mut prs: Vec<String> =

@@ -6,17 +6,37 @@ use std::collections::HashMap;
 use crate::domain::corrections::requote;
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::Evidence;
+use crate::domain::lesson::{Evidence, Lesson};
 use crate::domain::pattern;
 use crate::domain::pull::{Post, Pull, PullState};
+use crate::domain::secrets;
 use crate::domain::thread::{BUILTIN, Basis, Settled, Source, ThreadKey};
+use crate::judge::builtin::point::Point;
+use crate::judge::builtin::wording;
 use crate::repo::store::Store;
 
+pub fn of(settled: &Settled, point: &Point) -> Evidence {
+    let evidence = Evidence::of(settled, secrets::mask(&wording::says(point)));
+    Evidence { reason: evidence.reason.as_deref().map(secrets::mask), ..evidence }
+}
+
+/// Enters a thread as evidence, unless the ledger has a better account of it.
+pub fn record(lesson: &mut Lesson, settled: &Settled, point: &Point) {
+    let (key, fresh) = (settled.thread.key, of(settled, point));
+    if lesson.evidence.get(&key).is_none_or(|known| supersedes(&fresh, known, settled)) {
+        lesson.evidence.insert(key, fresh);
+    }
+}
+
 /// Whether this clone's account of a thread should replace the ledger's.
-pub fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
+fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
     // Where only the date or the link differs, rewriting the line would be noise in a shared ledger.
     if *known == (Evidence { as_of: known.as_of, url: known.url.clone(), ..fresh.clone() }) {
         return false;
+    }
+    // A model's verdict stands against the built-in judge until someone has spoken since.
+    if fresh.judge == BUILTIN && known.judge != BUILTIN {
+        return seen.thread.replies.iter().any(|reply| reply.at > known.as_of);
     }
     let lacks_the_code =
         seen.thread.spot.is_some() && seen.thread.pr_state == PullState::Merged && seen.thread.landing.is_none();
@@ -25,8 +45,7 @@ pub fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
     match fresh.as_of.cmp(&known.as_of) {
         Ordering::Less => false,
         Ordering::Equal => {
-            (fresh.judge != BUILTIN || known.judge == BUILTIN)
-                && (!lacks_the_code || reworded || fresh.role != known.role)
+            !knows_less && (!lacks_the_code || reworded || fresh.role != known.role || fresh.judge != known.judge)
         }
         Ordering::Greater => !knows_less,
     }

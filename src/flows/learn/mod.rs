@@ -1,236 +1,296 @@
 //! `learn`: sync, settle, group, write. The ledger and the view change only in the last step.
 
+mod admission;
+mod builtin;
 mod evidence;
-mod lessons;
+mod model;
+mod options;
+mod sample;
 mod settle;
 mod sync;
+mod upkeep;
 mod vectors;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::{BTreeMap, HashMap};
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::lessons::Corpus;
-use self::sync::{OwnPulls, Synced};
+use self::builtin::Corpus;
+use self::model::Considered;
+pub use self::options::{History, Judging, Options, Scope};
+use self::sync::Synced;
 pub use self::vectors::Embeddings;
 use super::project::{Project, SAMPLE, Saved};
-use crate::domain::body::Body;
 use crate::domain::digest;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{ErrorKind, Result};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::LessonId;
-use crate::domain::people::{BotPolicy, People};
+use crate::domain::people::People;
+use crate::domain::rules::WrittenRule;
 use crate::domain::standing::{Standing, assess};
-use crate::domain::thread::{Outcome, Settled, Source};
-use crate::domain::view::{Sample, TARGET_THREADS};
+use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
+use crate::domain::view::Sample;
 use crate::forge::github::GitHub;
-use crate::forge::locate::{self, ForgeChoice};
+use crate::forge::locate;
+use crate::judge::asker::{Asker, Unanswered};
+use crate::judge::host::{Mailbox, OpenQuestion};
+use crate::judge::spending::Spent;
 use crate::repo::ledger_file;
 use crate::repo::store::Store;
+use crate::repo::tree::Tree;
+use crate::repo::workspace::QUESTIONS;
 
-/// The store's key for how the last run left things.
+/// The store's keys for `LastRun` and `Paused`.
 const LAST_RUN: &str = "last run";
+const PAUSED: &str = "paused run";
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Scope {
-    /// The newest pull requests on a first run, and what changed since on later ones.
-    Recent,
-    All,
-    Since(Timestamp),
-    /// Pull requests with a higher number.
-    After(u64),
-    Pulls(Vec<u64>),
-    Mine,
-}
-
-#[derive(Debug, Clone)]
-pub enum History {
-    Forge { choice: ForgeChoice, max_wait: Duration, refresh: bool },
-    Backup(PathBuf),
-    Stored,
-}
-
-#[derive(Debug, Clone)]
-pub struct Options {
-    pub history: History,
-    pub scope: Scope,
-    pub embeddings: Embeddings,
+pub enum Ended {
+    Learned(Box<Saved<Learned>>),
+    /// The calling agent has questions to answer. The ledger is as it was.
+    Waiting(Vec<OpenQuestion>),
+    Estimated {
+        unread_threads: usize,
+        cost: Spent,
+    },
 }
 
 pub struct Learned {
-    pub sample: Sample,
-    pub outcomes: BTreeMap<Outcome, usize>,
+    pub tally: Tally,
     /// Pull requests that were new or had changed.
     pub changed_pulls: usize,
     /// The standing of each lesson before the run.
     pub before: HashMap<LessonId, Standing>,
+    pub spent: Spent,
+    pub unanswered: Unanswered,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tally {
+    pub sample: Sample,
+    pub outcomes: BTreeMap<Outcome, usize>,
+}
+
+/// Lets a run with nothing new skip the work.
 #[derive(Serialize, Deserialize)]
 struct LastRun {
     /// Of all that the lessons depend on, apart from the threads.
     fingerprint: String,
-    sample: Sample,
-    outcomes: BTreeMap<Outcome, usize>,
+    tally: Tally,
 }
 
-pub fn learn(project: &Project, options: &Options) -> Result<Saved<Learned>> {
+/// A run that waits for the calling agent. Until it ends, the same command syncs nothing, so its questions stay put.
+#[derive(Serialize, Deserialize)]
+struct Paused {
+    command: String,
+    synced: Synced,
+    spent: Spent,
+}
+
+pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
     // A broken ledger is reported before any quota is spent.
     let ledger = project.ledger_with_imports()?;
     let _lock = project.workspace.learn_lock()?;
-    match run(project, options, &ledger) {
+    let attempt = || {
+        let store = Store::open(&project.workspace.store_path())?;
+        let (people, tree) = (project.people(&ledger), Tree::read(&project.workspace)?);
+        let rules = tree.rules(&project.config.rule_files)?;
+        Run { project, options, store: &store, base: &ledger, people, tree, rules }.run()
+    };
+    match attempt() {
         Err(error) if error.kind == ErrorKind::CorruptStore => {
             let aside = Store::set_aside(&project.workspace.store_path())?;
             project.progress.notice(&format!("Rebuilding, because {error}. The old file is now {}.", aside.display()));
-            run(project, options, &ledger)
+            attempt()
         }
         result => result,
     }
 }
 
-fn run(project: &Project, options: &Options, ledger: &Ledger) -> Result<Saved<Learned>> {
-    let progress = project.progress;
-    let store = Store::open(&project.workspace.store_path())?;
-    let synced = sync(project, options, &store, ledger)?;
-    let people = project.people(ledger);
-    let mut last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
-    // Cleared first, so that a kill between settling and writing is not taken for a finished run.
-    store.set(LAST_RUN, &None::<LastRun>)?;
-    if settle::settle(&store, &project.workspace.git, &people, progress)? > 0 || options.scope == Scope::Mine {
-        last_run = None;
-    }
-    let fingerprint = |ledger: &Ledger| {
-        digest::fingerprint(&(ledger_file::render(ledger), &people, options.embeddings != Embeddings::Off))
-    };
-    let finish = |ledger: &mut Ledger, before| {
-        ledger.repository = synced.repository.clone().or(ledger.repository.take());
-        before
-    };
-    let standings = |ledger: &Ledger| {
-        ledger.lessons.iter().map(|(id, lesson)| (id.clone(), assess(lesson, &people).standing)).collect()
-    };
+struct Run<'a> {
+    project: &'a Project<'a>,
+    options: &'a Options,
+    store: &'a Store,
+    /// The ledger as the run found it.
+    base: &'a Ledger,
+    people: People,
+    tree: Tree<'a>,
+    rules: Option<Vec<WrittenRule>>,
+}
 
-    let (saved, sample, outcomes, repeatable) = match last_run.filter(|last| last.fingerprint == fingerprint(ledger)) {
-        Some(LastRun { sample, outcomes, .. }) => {
-            let sample = Sample { collected: project.today(), ..sample };
-            let saved = project.update(Some(&sample), |ledger| Ok(finish(ledger, standings(ledger))))?;
-            (saved, sample, outcomes, true)
+/// The lessons as a judge left them, not yet saved.
+struct Worked {
+    ledger: Ledger,
+    tally: Tally,
+    considered: Option<Considered>,
+    /// Nothing was missing, so doing it again would change nothing.
+    is_complete: bool,
+}
+
+impl Run<'_> {
+    fn run(&self) -> Result<Ended> {
+        let Self { project, options, store, .. } = self;
+        let mailbox = Mailbox { folder: project.workspace.locate(QUESTIONS)? };
+        let command = options.command();
+        let paused = store
+            .get::<Option<Paused>>(PAUSED)?
+            .flatten()
+            .filter(|paused| paused.command == command && !options.restart);
+        let (synced, spent) = match paused {
+            Some(paused) => (paused.synced, paused.spent),
+            None => (self.sync_and_settle()?, Spent::default()),
+        };
+        let mut asker = options
+            .judging
+            .as_ref()
+            .map(|judging| Asker::new(&judging.judge, store, &mailbox, judging.budget, project.progress));
+        asker.iter_mut().for_each(|asker| asker.spent = spent);
+
+        let last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
+        let worked = match (asker.as_mut().zip(options.judging.as_ref()), last_run) {
+            (Some((asker, judging)), _) if judging.estimate => {
+                let (unread_threads, cost) =
+                    self.with_threads(|threads, _| Ok(model::estimate(asker, threads, judging.rejudge)))?.0;
+                return Ok(Ended::Estimated { unread_threads, cost });
+            }
+            (_, Some(LastRun { fingerprint, mut tally })) if fingerprint == self.fingerprint(self.base) => {
+                tally.sample.collected = project.today();
+                Worked { ledger: self.base.clone(), tally, considered: None, is_complete: true }
+            }
+            (Some((asker, judging)), _) => self.with_model(asker, judging.rejudge)?,
+            (None, _) => self.with_builtin()?,
+        };
+        let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
+        if !unanswered.open.is_empty() {
+            store.set(PAUSED, &Paused { command, synced, spent })?;
+            return Ok(Ended::Waiting(unanswered.open));
         }
-        None => {
-            let stored = store.threads()?;
-            let (threads, sample) = choose_sample(project, &options.scope, &store, &stored, &people)?;
-            let corpus = Corpus::new(&threads, ledger);
+
+        let Saved { value: before, ledger, view_problem } = self.save(&worked, &synced)?;
+        // The lessons are saved, so failing to note that costs the next run a little and loses nothing.
+        let _ = store.atomically(|| {
+            let is_repeatable = worked.is_complete && options.scope != Scope::Mine;
+            let last_run =
+                is_repeatable.then(|| LastRun { fingerprint: self.fingerprint(&ledger), tally: worked.tally.clone() });
+            worked.considered.iter().try_for_each(|considered| store.set(model::CONSIDERED, considered))?;
+            store.set(SAMPLE, &worked.tally.sample).and_then(|()| store.set(LAST_RUN, &last_run))
+        });
+        if options.judging.is_some() {
+            let _ = store.set(PAUSED, &None::<Paused>);
+            mailbox.clear();
+        }
+        let value = Learned { tally: worked.tally, changed_pulls: synced.changed, before, spent, unanswered };
+        Ok(Ended::Learned(Box::new(Saved { value, ledger, view_problem })))
+    }
+
+    fn sync_and_settle(&self) -> Result<Synced> {
+        let Self { project, options, store, .. } = self;
+        let progress = project.progress;
+        let synced = match &options.history {
+            History::Forge { choice, max_wait, refresh } => {
+                let mut forge =
+                    GitHub::connect(locate::target(choice, &project.workspace.git, progress)?, *max_wait, progress)?;
+                let evidence = self.base.lessons.values().flat_map(|lesson| &lesson.evidence);
+                let cited = evidence
+                    .filter(|(key, _)| key.source != Source::Imported)
+                    .map(|(_, evidence)| evidence.pr)
+                    .collect();
+                sync::from_forge(&mut forge, store, &options.scope, &cited, *refresh, progress)?
+            }
+            History::Backup(dir) => sync::from_backup(dir, store, &options.scope, progress)?,
+            History::Stored => {
+                if !store.has_pulls()? {
+                    progress
+                        .notice("No history is stored here yet. `precedent learn`, without `--offline`, fetches it.");
+                }
+                Synced::default()
+            }
+        };
+        // Taken out first, so that a kill while settling cannot leave it looking current.
+        let last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
+        store.set(LAST_RUN, &None::<LastRun>)?;
+        if settle::settle(store, &project.workspace.git, &self.people, progress)? == 0 && options.scope != Scope::Mine {
+            store.set(LAST_RUN, &last_run)?;
+        }
+        Ok(synced)
+    }
+
+    /// Calls `work` with the threads to learn from, and with every stored thread by its key.
+    fn with_threads<T>(
+        &self,
+        work: impl FnOnce(&[&Settled], &HashMap<ThreadKey, &Settled>) -> Result<T>,
+    ) -> Result<(T, Tally)> {
+        let stored = self.store.threads()?;
+        let (threads, sample) =
+            sample::choose(self.project.today(), &self.options.scope, self.store, &stored, &self.people)?;
+        let mut outcomes = BTreeMap::new();
+        threads.iter().for_each(|settled| *outcomes.entry(settled.verdict.outcome).or_default() += 1);
+        let value = work(&threads, &stored.iter().map(|settled| (settled.thread.key, settled)).collect())?;
+        Ok((value, Tally { sample, outcomes }))
+    }
+
+    fn without_deleted(&self, by_key: &HashMap<ThreadKey, &Settled>) -> Result<Ledger> {
+        let mut ledger = self.base.clone();
+        evidence::forget_deleted(&mut ledger, by_key, self.store)?;
+        ledger.reconcile();
+        Ok(ledger)
+    }
+
+    fn with_builtin(&self) -> Result<Worked> {
+        let (embeddings, progress) = (self.options.embeddings, self.project.progress);
+        let ((ledger, is_complete), tally) = self.with_threads(|threads, by_key| {
+            let mut ledger = self.without_deleted(by_key)?;
+            let corpus = Corpus::new(threads, &ledger);
             let gists = corpus.gists();
-            let vectors = vectors::vectors(&gists, &store, options.embeddings, progress)?;
-            let has_model = vectors.iter().any(Option::is_some) || gists.iter().all(String::is_empty);
+            let vectors = vectors::vectors(&gists, self.store, embeddings, progress)?;
             progress.stage("Grouping threads", None);
-            let saved = project.update(Some(&sample), |ledger| {
-                let before = standings(ledger);
-                evidence::forget_deleted(
-                    ledger,
-                    &stored.iter().map(|settled| (settled.thread.key, settled)).collect(),
-                    &store,
-                )?;
-                ledger.reconcile();
-                corpus.learn(&vectors, ledger, &people);
-                Ok(finish(ledger, before))
-            })?;
-            let mut outcomes = BTreeMap::new();
-            threads.iter().for_each(|settled| *outcomes.entry(settled.verdict.outcome).or_default() += 1);
-            (
-                saved,
-                sample,
-                outcomes,
-                (has_model || options.embeddings == Embeddings::Off) && options.scope != Scope::Mine,
-            )
-        }
-    };
-
-    // The lessons are saved, so failing to note that costs the next run a little time and nothing else.
-    let last_run =
-        LastRun { fingerprint: fingerprint(&saved.ledger), sample: sample.clone(), outcomes: outcomes.clone() };
-    let _ = store.set(SAMPLE, &sample).and_then(|()| store.set(LAST_RUN, &repeatable.then_some(last_run)));
-    let Saved { value: before, ledger, view_problem } = saved;
-    Ok(Saved { value: Learned { sample, outcomes, changed_pulls: synced.changed, before }, ledger, view_problem })
-}
-
-fn sync(project: &Project, options: &Options, store: &Store, ledger: &Ledger) -> Result<Synced> {
-    let progress = project.progress;
-    match &options.history {
-        History::Forge { choice, max_wait, refresh } => {
-            let mut forge =
-                GitHub::connect(locate::target(choice, &project.workspace.git, progress)?, *max_wait, progress)?;
-            let evidence = ledger.lessons.values().flat_map(|lesson| &lesson.evidence);
-            let cited =
-                evidence.filter(|(key, _)| key.source != Source::Imported).map(|(_, evidence)| evidence.pr).collect();
-            sync::from_forge(&mut forge, store, &options.scope, &cited, *refresh, progress)
-        }
-        History::Backup(dir) => sync::from_backup(dir, store, &options.scope, progress),
-        History::Stored => {
-            if !store.has_pulls()? {
-                progress.notice("No history is stored here yet. `precedent learn`, without `--offline`, fetches it.");
-            }
-            Ok(Synced::default())
-        }
-    }
-}
-
-/// The threads to learn from: all that are stored, or the user's own sample.
-fn choose_sample<'a>(
-    project: &Project,
-    scope: &Scope,
-    store: &Store,
-    stored: &'a [Settled],
-    people: &People,
-) -> Result<(Vec<&'a Settled>, Sample)> {
-    let bots_excluded = people.bots == BotPolicy::Exclude || *scope == Scope::Mine;
-    let mut sample = Sample {
-        collected: project.today(),
-        pulls: 0,
-        threads: stored.len(),
-        author: None,
-        bots: BTreeSet::new(),
-        bots_excluded,
-    };
-    if *scope != Scope::Mine {
-        let statuses = store.pull_statuses()?;
-        sample.pulls = statuses.len();
-        sample.bots = statuses.into_values().flat_map(|status| status.bots).collect();
-        return Ok((stored.iter().collect(), sample));
+            corpus.learn(&vectors, &mut ledger, &self.people);
+            Ok((
+                ledger,
+                embeddings == Embeddings::Off
+                    || vectors.iter().any(Option::is_some)
+                    || gists.iter().all(String::is_empty),
+            ))
+        })?;
+        Ok(Worked { ledger, tally, considered: None, is_complete })
     }
 
-    let unknown = || {
-        Error::failed(
-            "your own pull requests have not been synced yet",
-            "run `precedent learn --mine` without `--offline`",
-        )
-    };
-    let OwnPulls { login, numbers } = store.get(sync::OWN_PULLS)?.ok_or_else(unknown)?;
-    let mut statuses = store.pull_statuses()?;
-    let (mut chosen, mut distinct) = (Vec::new(), BTreeSet::new());
-    for number in numbers {
-        if distinct.len() == TARGET_THREADS {
-            break;
-        }
-        sample.pulls += 1;
-        sample.bots.extend(statuses.remove(&number).into_iter().flat_map(|status| status.bots));
-        for settled @ Settled { thread, .. } in
-            stored.iter().filter(|settled| settled.thread.pr == number && !settled.thread.point.role.is_bot())
-        {
-            // One concern that a reviewer repeats on several lines is one thread.
-            let body = Body::parse(&thread.point.body);
-            let concern = (number, &thread.point.login, body.prose.to_lowercase(), body.suggestion.clone());
-            if body.is_echo()
-                || distinct.contains(&concern)
-                || (distinct.len() < TARGET_THREADS && distinct.insert(concern))
-            {
-                chosen.push(settled);
-            }
-        }
+    fn with_model(&self, asker: &mut Asker, rejudge: bool) -> Result<Worked> {
+        let Self { store, people, .. } = self;
+        store.set(LAST_RUN, &None::<LastRun>)?;
+        self.with_threads(|threads, _| model::read(asker, store, threads, rejudge))?;
+        let ((ledger, considered), tally) = self.with_threads(|threads, by_key| {
+            let mut ledger = self.without_deleted(by_key)?;
+            let (embeddings, progress) = (self.options.embeddings, self.project.progress);
+            let mut steps = model::Steps { asker, store, embeddings, progress, people, threads, by_key, rejudge };
+            let considered = steps.run(&mut ledger, self.rules.as_deref().unwrap_or_default())?;
+            Ok((ledger, considered))
+        })?;
+        let is_complete = !asker.is_held_up() && asker.unanswered.not_judged.is_empty();
+        Ok(Worked { ledger, tally, considered: Some(considered), is_complete })
     }
-    chosen.sort_by_key(|settled| (settled.thread.point.at, settled.thread.key));
-    Ok((chosen, Sample { threads: distinct.len(), author: Some(login), ..sample }))
+
+    /// Returns the standings as they were.
+    fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<HashMap<LessonId, Standing>>> {
+        let mut next = worked.ledger.clone();
+        next.repository = synced.repository.clone().or(next.repository);
+        self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules));
+        upkeep::weigh_conflicts(&mut next, &self.people);
+        upkeep::retire(&mut next, &self.tree, self.store)?;
+        self.project.update(Some(&worked.tally.sample), |current| {
+            let before = current
+                .lessons
+                .iter()
+                .map(|(id, lesson)| (id.clone(), assess(lesson, &self.people).standing))
+                .collect();
+            next.rebase(self.base, current);
+            *current = next;
+            Ok(before)
+        })
+    }
+
+    fn fingerprint(&self, ledger: &Ledger) -> String {
+        let rules: Vec<String> = self.rules.iter().flatten().map(WrittenRule::digest).collect();
+        let embeds = self.options.embeddings != Embeddings::Off;
+        digest::fingerprint(&(ledger_file::render(ledger), &self.people, embeds, self.options.judge(), rules))
+    }
 }

@@ -48,7 +48,7 @@ struct Coverage {
     established: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Synced {
     /// `owner/name`.
     pub repository: Option<String>,

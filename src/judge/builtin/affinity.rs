@@ -12,6 +12,7 @@ const PRIOR_POINTS: f32 = 200.0;
 /// Of the comments that share a term, only so many of the nearest in time are looked at. This keeps the search linear.
 const MAX_SHARERS: usize = 300;
 const SHORTLIST: usize = 30;
+const MAX_SCANNED_PAIRS: usize = 20_000_000;
 
 /// For each channel, the weight of its cosine and of that cosine's root, which rewards the first shared term most.
 const OVERLAP_WEIGHTS: [(f32, f32); CHANNELS] = [(1.2, 2.2), (1.8, 2.2), (1.6, 0.9), (0.9, 2.8), (1.3, 0.0)];
@@ -90,7 +91,7 @@ impl<'a> Affinity<'a> {
         // Most of these offset likeness that comes from the form of two comments rather than from their point.
         let traits = [
             (0.5, a.reviewer.is_some() && a.reviewer == b.reviewer),
-            (-1.5, a.pr == b.pr),
+            (-1.5, a.pr.is_some() && a.pr == b.pr),
             (-1.3, a.body.suggestion.is_some() && b.body.suggestion.is_some()),
             (-0.9, !a.body.prose.is_empty() && !b.body.prose.is_empty()),
             (-0.4, !a.asks),
@@ -114,7 +115,8 @@ impl<'a> Affinity<'a> {
     /// The pairs whose affinity reaches `floor`, found through shared terms rather than by trying all pairs.
     pub fn close_pairs(&self, floor: f32) -> Vec<(usize, usize, f32)> {
         let pairs_of = |scores: &mut Vec<f32>, a: usize| {
-            let scored = self.shortlist(a, scores).into_iter().map(|b| (a.min(b), a.max(b), self.between(a, b)));
+            let scored =
+                self.shortlist(a, scores, &|_| true).into_iter().map(|b| (a.min(b), a.max(b), self.between(a, b)));
             scored.filter(|pair| pair.2 >= floor).collect::<Vec<_>>()
         };
         let blank = || vec![0.0; self.points.len()];
@@ -125,8 +127,35 @@ impl<'a> Affinity<'a> {
         pairs
     }
 
+    /// For each of `asked`, the `count` points closest to it that `wanted` lets through, closest first.
+    pub fn nearest(
+        &self,
+        asked: &[usize],
+        count: usize,
+        wanted: impl Fn(usize, usize) -> bool + Sync,
+    ) -> Vec<Vec<(usize, f32)>> {
+        // A scan of all meanings also finds points that share no word, and is done while it is cheap.
+        let scans = asked.len() * self.points.len() <= MAX_SCANNED_PAIRS;
+        let nearest_to = |scores: &mut Vec<f32>, &a: &usize| {
+            let mut candidates = self.shortlist(a, scores, &|b| wanted(a, b));
+            if let Some(meaning) = self.meanings[a].as_ref().filter(|_| scans) {
+                let others = self.meanings.iter().enumerate().filter(|(b, _)| *b != a && wanted(a, *b));
+                let mut alike: Vec<(f32, usize)> =
+                    others.filter_map(|(b, other)| Some((dot(meaning, other.as_ref()?), b))).collect();
+                alike.sort_unstable_by(|x, y| y.0.total_cmp(&x.0).then(x.1.cmp(&y.1)));
+                candidates.extend(alike.iter().take(count).map(|(_, b)| *b));
+            }
+            let mut scored: Vec<(usize, f32)> = candidates.into_iter().map(|b| (b, self.between(a, b))).collect();
+            scored.sort_unstable_by(|x, y| y.1.total_cmp(&x.1).then(x.0.cmp(&y.0)));
+            scored.dedup();
+            scored.truncate(count);
+            scored
+        };
+        asked.par_iter().with_min_len(64).map_init(|| vec![0.0; self.points.len()], nearest_to).collect()
+    }
+
     /// `scores` is scratch space: all zero before and after.
-    fn shortlist(&self, point: usize, scores: &mut [f32]) -> Vec<usize> {
+    fn shortlist(&self, point: usize, scores: &mut [f32], wanted: &dyn Fn(usize) -> bool) -> Vec<usize> {
         let mut touched = Vec::new();
         for (term, weight) in self.terms[point].iter().flatten() {
             let sharers = &self.sharers[*term as usize];
@@ -141,6 +170,7 @@ impl<'a> Affinity<'a> {
         }
         let mut scored: Vec<(f32, usize)> =
             touched.into_iter().map(|other| (std::mem::take(&mut scores[other]), other)).collect();
+        scored.retain(|(_, other)| wanted(*other));
         if scored.len() > SHORTLIST {
             scored.select_nth_unstable_by(SHORTLIST, |a, b| {
                 b.0.total_cmp(&a.0).then(a.1.abs_diff(point).cmp(&b.1.abs_diff(point)))

@@ -28,7 +28,7 @@ pub fn settle(thread: &Thread) -> Verdict {
         None => unanswered(thread, asks),
     };
     let reason = matches!(outcome, Outcome::Rejected | Outcome::Partial).then(|| reason(thread)).flatten();
-    Verdict { outcome, basis, judge: BUILTIN.to_owned(), reason }
+    Verdict { outcome, basis, judge: BUILTIN.to_owned(), reason, statement: None }
 }
 
 /// What the weights are applied to. None unless the author replied.

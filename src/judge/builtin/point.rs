@@ -64,6 +64,11 @@ impl Point {
         (!point.is_chatter() && !point.is_copy_edit()).then_some(point)
     }
 
+    /// Any thread, a point or not.
+    pub fn of_any(thread: &Thread) -> Self {
+        Self::read(Body::parse(&thread.point.body), thread.spot.as_ref())
+    }
+
     /// A rule that has no thread, such as a note.
     pub fn of_rule(rule: &str) -> Self {
         Self { asks: true, ..Self::read(Body::parse(rule), None) }

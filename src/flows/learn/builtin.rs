@@ -1,10 +1,11 @@
 //! Turns settled threads into lessons with the built-in judge.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::evidence::supersedes;
+use super::admission::admit;
+use super::evidence;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Draft, Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
@@ -16,10 +17,6 @@ use crate::judge::builtin::reversal::Reversals;
 use crate::judge::builtin::wording::{self, Member};
 use crate::judge::embedding::Vector;
 
-/// A run enters only so many of the newest points that were made just once, and as many rejected ones. The others wait
-/// in the store for a second occurrence, so that a long history does not bury the ledger.
-const ONE_OFFS: usize = 60;
-
 /// The points to be grouped: those of threads, oldest first, then the rules of lessons that have no thread.
 pub struct Corpus<'a> {
     threads: Vec<&'a Settled>,
@@ -29,7 +26,13 @@ pub struct Corpus<'a> {
 
 impl<'a> Corpus<'a> {
     pub fn new(threads: &[&'a Settled], ledger: &Ledger) -> Self {
-        let from_reviewers = threads.par_iter().filter(|settled| settled.thread.point.role != Role::Bot);
+        let in_lessons: HashSet<&ThreadKey> =
+            ledger.lessons.values().flat_map(|lesson| lesson.evidence.keys()).collect();
+        // Where a model read a thread and put it in no lesson, its word stands.
+        let is_open_to_us =
+            |settled: &Settled| settled.verdict.is_builtin() || in_lessons.contains(&settled.thread.key);
+        let from_reviewers =
+            threads.par_iter().filter(|settled| settled.thread.point.role != Role::Bot && is_open_to_us(settled));
         let (threads, mut points): (Vec<&Settled>, Vec<Point>) =
             from_reviewers.filter_map(|settled| Some((*settled, Point::of(&settled.thread)?))).unzip();
         let has_no_thread =
@@ -69,13 +72,13 @@ impl<'a> Corpus<'a> {
             };
             let Some(lesson) = ledger.lessons.get_mut(&id) else { continue };
             for at in &members {
-                let (key, fresh) = self.evidence(*at);
-                if lesson.evidence.get(&key).is_none_or(|known| supersedes(&fresh, known, self.threads[*at])) {
-                    lesson.evidence.insert(key, fresh);
-                }
+                evidence::record(lesson, self.threads[*at], &self.points[*at]);
             }
             // A clone that sees only part of the evidence would word it worse, and undo another's work.
-            if lesson.evidence.keys().all(|key| position.contains_key(key)) && lesson.note.is_none() {
+            if lesson.evidence.keys().all(|key| position.contains_key(key))
+                && lesson.note.is_none()
+                && !lesson.is_worded_by_model()
+            {
                 self.reword(lesson, &members, &affinity);
                 lesson.contrary.retain(|key, _| !position.contains_key(key));
                 lesson
@@ -95,7 +98,7 @@ impl<'a> Corpus<'a> {
             members.sort_unstable();
             owners.extend(members.iter().map(|at| (*at, id.clone())));
             let hold = match lesson.evidence.len() {
-                _ if lesson.is_pinned() => Hold::Pinned,
+                _ if lesson.is_pinned() || lesson.is_worded_by_model() => Hold::Pinned,
                 0 | 1 => Hold::Loose,
                 _ => Hold::Lesson,
             };
@@ -115,27 +118,18 @@ impl<'a> Corpus<'a> {
 
     /// For each group, whether it should become a lesson if it is not one yet.
     fn worth_keeping(&self, groups: &[Group], affinity: &Affinity) -> Vec<bool> {
-        let mut keep = vec![false; groups.len()];
-        let mut one_offs: [Vec<(usize, usize)>; 2] = Default::default();
-        for (index, group) in groups.iter().enumerate() {
+        let threads_if_sound = |group: &Group| {
             let members: Vec<usize> = self.thread_members(group).collect();
-            let prs: BTreeSet<u64> = members.iter().map(|at| self.threads[*at].thread.pr).collect();
-            let reviewers: BTreeSet<_> = members.iter().map(|at| &self.points[*at].reviewer).collect();
+            let threads: Vec<&Settled> = members.iter().map(|at| self.threads[*at]).collect();
             let asks =
                 members.iter().any(|at| self.points[*at].asks && self.threads[*at].verdict.outcome != Outcome::None);
-            if prs.len() > 1 {
-                keep[index] = asks && grouping::recurs(affinity, &members, |at| self.threads[at].thread.pr);
-            } else if asks && members.iter().any(|at| self.points[*at].stands_alone()) {
-                keep[index] = reviewers.len() > 1;
-                let rejected = members.iter().all(|at| self.threads[*at].verdict.outcome == Outcome::Rejected);
-                one_offs[usize::from(rejected)].extend(members.last().map(|newest| (*newest, index)));
-            }
-        }
-        for mut kind in one_offs {
-            kind.sort_unstable();
-            kind.iter().rev().take(ONE_OFFS).for_each(|(_, index)| keep[*index] = true);
-        }
-        keep
+            let holds = match threads.iter().all(|settled| settled.thread.pr == threads[0].thread.pr) {
+                true => members.iter().any(|at| self.points[*at].stands_alone()),
+                false => grouping::recurs(affinity, &members, |at| self.threads[at].thread.pr),
+            };
+            if asks && holds { threads } else { Vec::new() }
+        };
+        admit(&groups.iter().map(threads_if_sound).collect::<Vec<_>>())
     }
 
     fn reword(&self, lesson: &mut Lesson, members: &[usize], affinity: &Affinity) {
@@ -154,6 +148,6 @@ impl<'a> Corpus<'a> {
     }
 
     fn evidence(&self, at: usize) -> (ThreadKey, Evidence) {
-        (self.threads[at].thread.key, Evidence::of(self.threads[at], wording::says(&self.points[at])))
+        (self.threads[at].thread.key, evidence::of(self.threads[at], &self.points[at]))
     }
 }

@@ -1,0 +1,100 @@
+//! The flags and the output that all commands which ask a model have in common.
+
+use std::fmt::Write;
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::output::{Exit, Report, plain};
+use crate::domain::error::{Error, Result};
+use crate::domain::text::counted;
+use crate::judge::asker::Unanswered;
+use crate::judge::backend::Chosen;
+use crate::judge::choice::choose;
+use crate::judge::host::OpenQuestion;
+use crate::judge::spending::{Budget, Spent};
+
+#[derive(Args)]
+#[command(next_help_heading = "With a model")]
+pub struct JudgingArgs {
+    /// Show the tokens and the cost that it would take, and ask nothing
+    #[arg(long)]
+    pub estimate: bool,
+    /// Stop before spending more than this: dollars (2.50) or tokens (300k). Running again goes on
+    #[arg(long, value_name = "AMOUNT")]
+    pub budget: Option<Budget>,
+    /// Drop a run that is waiting for the host's answers, and start from fresh inputs
+    #[arg(long)]
+    pub restart: bool,
+}
+
+impl JudgingArgs {
+    /// `None` is the built-in judge.
+    pub fn judge(&self, context: &Context) -> Result<Option<Chosen>> {
+        let judge = choose(&context.judge())?;
+        let unpriced = judge.iter().find(|judge| judge.fast.price.is_none() || judge.strong.price.is_none());
+        match (unpriced, self.budget) {
+            (Some(judge), Some(Budget::Dollars(_))) => Err(Error::usage(
+                format!("the price of the judge `{}` is not known, so a budget in dollars cannot be kept", judge.name),
+                "give the budget in tokens, as `--budget 300k`, or set the model's price in your config",
+            )),
+            _ if self.estimate && judge.is_none() => Err(Error::usage(
+                "the built-in judge costs nothing",
+                "name the judge to estimate for, as `--judge anthropic`",
+            )),
+            _ => Ok(judge),
+        }
+    }
+}
+
+pub fn waiting(questions: &[OpenQuestion]) -> Report {
+    let mut text = format!(
+        "{} for you. They do not depend on each other, so they can be answered in parallel.\n",
+        counted(questions.len(), "question")
+    );
+    for question in questions {
+        let _ = write!(text, "\nread    {}\nanswer  {}\n", question.file.display(), question.answer_file.display());
+        text.extend(
+            question
+                .problem
+                .iter()
+                .map(|problem| format!("again   the first answer could not be used: {}\n", plain(problem))),
+        );
+    }
+    text.push_str("\nThen run the same command again.\n");
+    let described = questions.iter().map(|question| {
+        let [file, answer_file] = [&question.file, &question.answer_file].map(|path| path.to_string_lossy());
+        json!({"file": file, "answer_file": answer_file, "kind": question.kind, "problem": question.problem})
+    });
+    Report { exit: Exit::Waiting, ..Report::new(text, json!({"questions": described.collect::<Value>()})) }
+}
+
+pub fn usage(spent: Spent) -> Value {
+    json!({
+        "calls": spent.calls,
+        "input_tokens": spent.input_tokens,
+        "cached_tokens": spent.cached_tokens,
+        "output_tokens": spent.output_tokens,
+        "dollars": spent.known_dollars(),
+    })
+}
+
+/// What was left undone, for `Report::lacking`.
+pub fn shortfalls(unanswered: &Unanswered) -> impl Iterator<Item = Error> {
+    let not_judged = unanswered.not_judged.first().map(|(kind, reason)| {
+        let count = counted(unanswered.not_judged.len(), "question");
+        Error::failed(
+            format!("{count} not judged; the first, {kind}: {reason}"),
+            "run the same command again to ask only those",
+        )
+    });
+    let over_budget = (unanswered.over_budget > 0).then(|| {
+        let count = counted(unanswered.over_budget, "question");
+        Error::failed(
+            format!("the budget ran out with {count} still to ask"),
+            "run it again to go on; what was answered is kept",
+        )
+    });
+    not_judged.into_iter().chain(over_budget)
+}

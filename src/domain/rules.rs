@@ -1,0 +1,68 @@
+//! The rules that a repository has written down, as its Markdown files hold them.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::digest;
+use super::text::one_line;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct WrittenRule {
+    pub file: String,
+    pub heading: Option<String>,
+    /// A paragraph or a list item, on one line.
+    pub text: String,
+}
+
+impl WrittenRule {
+    pub fn pointer(&self) -> String {
+        self.heading.as_ref().map_or_else(|| self.file.clone(), |heading| format!("{}, {heading}", self.file))
+    }
+
+    /// Stays the same when the rule is moved or wrapped anew.
+    pub fn digest(&self) -> String {
+        digest::short(&self.text, 12)
+    }
+}
+
+/// Each paragraph and each list item of a file, under its nearest heading. Code blocks and front matter are not rules.
+pub fn rules_in(file: &str, markdown: &str) -> Vec<WrittenRule> {
+    let (mut rules, mut heading, mut words, mut in_block) = (Vec::new(), None, String::new(), false);
+    for event in Parser::new_ext(
+        markdown,
+        Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES,
+    ) {
+        match event {
+            Event::Start(Tag::CodeBlock(_) | Tag::MetadataBlock(_)) => in_block = true,
+            Event::End(TagEnd::CodeBlock | TagEnd::MetadataBlock(_)) => in_block = false,
+            Event::Text(text) if !in_block => words.push_str(&text),
+            Event::Code(code) => words.push_str(&format!("`{code}`")),
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => words.push(' '),
+            Event::End(TagEnd::Heading(_)) => heading = Some(one_line(&std::mem::take(&mut words))),
+            Event::Start(Tag::List(_))
+            | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow | TagEnd::TableHead) => {
+                let text = one_line(&std::mem::take(&mut words));
+                if text.chars().count() > 8 {
+                    rules.push(WrittenRule { file: file.to_owned(), heading: heading.clone(), text });
+                }
+            }
+            _ => {}
+        }
+    }
+    rules
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn items_and_paragraphs_are_rules_and_code_is_not() {
+        let markdown = "---\npaths: all of them\n---\n# Style\nWrap lines\r\nat 100.\n```\n# not a heading here\n```\n## Logs\n- Never use `print`\n  - Not even in tests\n";
+        let found: Vec<String> =
+            rules_in("A.md", markdown).iter().map(|rule| format!("{}: {}", rule.pointer(), rule.text)).collect();
+        assert_eq!(
+            found,
+            ["A.md, Style: Wrap lines at 100.", "A.md, Logs: Never use `print`", "A.md, Logs: Not even in tests"]
+        );
+    }
+}

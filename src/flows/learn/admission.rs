@@ -1,0 +1,35 @@
+//! Which groups of threads enter the ledger, whoever grouped them.
+
+use std::collections::BTreeSet;
+
+use crate::domain::thread::{Outcome, Settled};
+
+/// A run enters only so many of the newest points that were made just once, and as many rejected ones. The others wait
+/// in the store for a second occurrence, so that a long history does not bury the ledger.
+const ONE_OFFS: usize = 60;
+
+/// For each group, whether it should be a lesson. Those that are lessons already must be among them, as they take up
+/// places for one-offs.
+pub fn admit(groups: &[Vec<&Settled>]) -> Vec<bool> {
+    let mut admitted = Vec::with_capacity(groups.len());
+    let mut one_offs: [Vec<_>; 2] = Default::default();
+    for (at, threads) in groups.iter().enumerate() {
+        let occasions: BTreeSet<_> =
+            threads.iter().map(|Settled { thread, .. }| (thread.pr, &thread.point.login)).collect();
+        admitted.push(occasions.len() > 1);
+        if let Some(newest) = threads
+            .iter()
+            .map(|settled| (settled.thread.point.at, settled.thread.key))
+            .max()
+            .filter(|_| occasions.len() == 1)
+        {
+            let rejected = threads.iter().all(|settled| settled.verdict.outcome == Outcome::Rejected);
+            one_offs[usize::from(rejected)].push((newest, at));
+        }
+    }
+    for mut kind in one_offs {
+        kind.sort_unstable();
+        kind.iter().rev().take(ONE_OFFS).for_each(|(_, at)| admitted[*at] = true);
+    }
+    admitted
+}

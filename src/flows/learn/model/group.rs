@@ -1,0 +1,239 @@
+//! Groups points by root cause. Affinity picks what to show together, and the model decides.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::blocks::{Sets, pack};
+use super::{Considered, Steps};
+use crate::domain::digest;
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Draft, Lesson, LessonId};
+use crate::domain::text::{clip, one_line};
+use crate::domain::thread::{Settled, ThreadKey};
+use crate::flows::learn::admission::admit;
+use crate::flows::learn::evidence;
+use crate::judge::builtin::Affinity;
+use crate::judge::builtin::point::Point;
+use crate::judge::question::Tier;
+use crate::judge::questions::group::{GroupPoints, POINT_CHARS};
+
+const BLOCK_POINTS: usize = 400;
+/// How many of its closest items each new point is shown with.
+const NEIGHBOURS: usize = 8;
+/// The second pass is for likely matches that fell into different blocks.
+const SECOND_PASS_AFFINITY: f32 = 0.006;
+
+/// A lesson, or the point of a thread that is in none.
+struct Item<'a> {
+    sentence: String,
+    lesson: Option<LessonId>,
+    thread: Option<&'a Settled>,
+    is_new: bool,
+}
+
+impl<'a> Steps<'a, '_> {
+    pub(super) fn group(&mut self, ledger: &mut Ledger, considered: &mut Considered) -> Result<()> {
+        // The built-in judge's groups are a draft. Once a model has read all their threads, it groups those afresh.
+        let is_draft = |lesson: &Lesson| {
+            let is_read = |key| self.by_key.get(key).is_some_and(|settled| !settled.verdict.is_builtin());
+            let untouched = !lesson.is_pinned() && !lesson.evidence.is_empty();
+            untouched && lesson.draft.as_ref().is_none_or(Draft::is_builtin) && lesson.evidence.keys().all(is_read)
+        };
+        let mut next = ledger.clone();
+        let drafts: Vec<(LessonId, Lesson)> = next.lessons.extract_if(.., |_, lesson| is_draft(lesson)).collect();
+        let mut items = self.items(&next, &drafts, considered);
+        if drafts.is_empty() && !items.iter().any(|item| item.is_new) {
+            return Ok(());
+        }
+
+        let failures = self.asker.unanswered.not_judged.len();
+        let Some((mut sets, skipped)) = self.passes(&mut items, &next)? else { return Ok(()) };
+        if !drafts.is_empty() && self.asker.unanswered.not_judged.len() > failures {
+            // Half a regrouping would be worse than the draft.
+            return Ok(());
+        }
+        let mut groups: BTreeMap<usize, Vec<&Item>> = BTreeMap::new();
+        for (at, item) in items.iter().enumerate().filter(|(at, _)| !skipped.contains(at)) {
+            groups.entry(sets.find(at)).or_default().push(item);
+            considered.points.extend(item.thread.map(|settled| (settled.thread.key, (point_hash(settled), false))));
+        }
+        self.enter(&groups.into_values().collect::<Vec<_>>(), &drafts, &mut next);
+        hand_down_ids(drafts, &mut next);
+        *ledger = next;
+        Ok(())
+    }
+
+    fn items(&self, ledger: &Ledger, drafts: &[(LessonId, Lesson)], considered: &Considered) -> Vec<Item<'a>> {
+        let owners = ledger.thread_owners();
+        let drafted: BTreeSet<&ThreadKey> = drafts.iter().flat_map(|(_, lesson)| lesson.evidence.keys()).collect();
+        let lessons = ledger.lessons.iter().filter(|(_, lesson)| !lesson.is_folded_away());
+        let lessons = lessons.map(|(id, lesson)| Item {
+            sentence: lesson.rule().to_owned(),
+            lesson: Some(id.clone()),
+            thread: None,
+            is_new: false,
+        });
+        let points =
+            self.threads.iter().filter(|settled| !owners.contains_key(&settled.thread.key)).filter_map(|settled| {
+                let key = settled.thread.key;
+                let was_left_alone =
+                    considered.points.get(&key) == Some(&(point_hash(settled), false)) && !drafted.contains(&key);
+                Some(Item {
+                    sentence: settled.verdict.statement.clone()?,
+                    lesson: None,
+                    thread: Some(*settled),
+                    is_new: !was_left_alone,
+                })
+            });
+        lessons.chain(points).collect()
+    }
+
+    /// Returns the groups and the new items that were not judged, or `None` while answers are awaited. A group's first
+    /// item is left holding its sentence.
+    fn passes(&mut self, items: &mut [Item], ledger: &Ledger) -> Result<Option<(Sets, BTreeSet<usize>)>> {
+        let capacity = BLOCK_POINTS.min(self.asker.judge.max_input_bytes / (POINT_CHARS / 2)).max(2 * NEIGHBOURS);
+        let (points, vectors) = self.compare(&items.iter().map(|item| item.sentence.as_str()).collect::<Vec<_>>())?;
+        let affinity = Affinity::new(&points, &vectors);
+        let new: Vec<usize> = (0..items.len()).filter(|at| items[*at].is_new).collect();
+        let (mut sets, mut skipped) = (Sets::new(items.len()), BTreeSet::new());
+        let mut block_of: HashMap<usize, usize> = HashMap::new();
+
+        for (stage, floor) in [("Grouping points", 0.0), ("Joining groups", SECOND_PASS_AFFINITY)] {
+            // In the second pass, only pairs that the first did not show together.
+            let unseen = |a: usize, b: usize| {
+                block_of.is_empty() || (block_of.contains_key(&b) && block_of.get(&a) != block_of.get(&b))
+            };
+            let nearest = affinity.nearest(&new, NEIGHBOURS, unseen);
+            let pairs = new
+                .iter()
+                .zip(nearest)
+                .flat_map(|(a, near)| near.into_iter().map(move |(b, affinity)| (*a, b, affinity)));
+            let links: Vec<_> = pairs
+                .filter(|pair| pair.2 >= floor)
+                .map(|(a, b, affinity)| (sets.find(a), sets.find(b), affinity))
+                .collect();
+            let mut shown: BTreeSet<usize> = links.iter().flat_map(|link| [link.0, link.1]).collect();
+            shown.extend(new.iter().filter(|_| block_of.is_empty()));
+            let mut blocks = pack(&shown.into_iter().collect::<Vec<_>>(), links, capacity);
+            blocks.retain(|block| block.len() > 1);
+
+            let ask = |block: &Vec<usize>| {
+                GroupPoints::new(&block.iter().map(|at| items[*at].sentence.as_str()).collect::<Vec<_>>())
+            };
+            let answers = self.asker.ask(stage, &blocks.iter().map(ask).collect::<Vec<_>>())?;
+            if self.asker.is_held_up() {
+                return Ok(None);
+            }
+            for ((block, answer), number) in blocks.iter().zip(answers).zip(0..) {
+                block_of.extend(block.iter().map(|at| (*at, number)));
+                skipped.extend(block.iter().filter(|at| answer.is_none() && floor == 0.0 && items[**at].is_new));
+                let mut placed = BTreeSet::new();
+                for group in answer.into_iter().flat_map(|answer| answer.groups) {
+                    let members: Vec<usize> =
+                        group.points.iter().map(|n| block[n - 1]).filter(|at| placed.insert(*at)).collect();
+                    join(&members, &group.rule, items, &mut sets, ledger);
+                }
+            }
+            if blocks.len() < 2 {
+                break;
+            }
+        }
+        Ok(Some((sets, skipped)))
+    }
+
+    /// Adds each group's threads to its lesson, making the lesson if the group is worth one.
+    fn enter(&self, groups: &[Vec<&Item<'a>>], drafts: &[(LessonId, Lesson)], ledger: &mut Ledger) {
+        let threads_of = |item: &Item<'a>| -> Vec<&'a Settled> {
+            let cited = item.lesson.iter().flat_map(|id| ledger.lessons[id].evidence.keys());
+            cited.filter_map(|key| self.by_key.get(key).copied()).chain(item.thread).collect()
+        };
+        let admitted = admit(
+            &groups.iter().map(|group| group.iter().flat_map(|item| threads_of(item)).collect()).collect::<Vec<_>>(),
+        );
+        let had_an_id: BTreeSet<ThreadKey> = drafts.iter().filter_map(|(_, lesson)| lesson.earliest_thread()).collect();
+        for (group, admitted) in groups.iter().zip(admitted) {
+            let existing: Vec<LessonId> = group.iter().filter_map(|item| item.lesson.clone()).collect();
+            let threads: Vec<&Settled> = group.iter().filter_map(|item| item.thread).collect();
+            let record = |lesson: &mut Lesson| {
+                for settled in
+                    threads.iter().filter(|settled| !lesson.apart.contains(&settled.thread.key)).collect::<Vec<_>>()
+                {
+                    evidence::record(lesson, settled, &Point::of_any(&settled.thread));
+                }
+            };
+            match ledger.join(&existing) {
+                Some(id) => ledger.lessons.get_mut(&id).into_iter().for_each(record),
+                None if admitted || threads.iter().any(|settled| had_an_id.contains(&settled.thread.key)) => {
+                    // Until the next step words it, the group's sentence stands in.
+                    let draft = Draft {
+                        rule: group[0].sentence.clone(),
+                        by: self.asker.name(Tier::Strong),
+                        ..Draft::default()
+                    };
+                    let mut lesson = Lesson { draft: Some(draft), ..Lesson::default() };
+                    record(&mut lesson);
+                    ledger.add(lesson);
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+/// Joins what the model grouped, but never a lesson that a person had a hand in with another lesson.
+fn join(members: &[usize], rule: &str, items: &mut [Item], sets: &mut Sets, ledger: &Ledger) {
+    // Lessons come first among the items, so a set that has one is named by it.
+    let mut roots: Vec<usize> = members.iter().map(|at| sets.find(*at)).collect();
+    roots.sort_unstable();
+    let Some(&first) = roots.first() else { return };
+    let is_pinned = |at: usize| items[at].lesson.as_ref().is_some_and(|id| ledger.lessons[id].is_pinned());
+    let may_join = |at: &usize| items[*at].lesson.is_none() || !(is_pinned(first) || is_pinned(*at));
+    let joining: Vec<usize> = roots[1..].iter().copied().filter(may_join).collect();
+    if items[first].lesson.is_none() && !joining.is_empty() && !rule.trim().is_empty() {
+        items[first].sentence = clip(&one_line(rule), POINT_CHARS);
+    }
+    for at in joining {
+        sets.join(first, at);
+    }
+}
+
+/// Each draft's id goes to the lesson that has its earliest thread, or else any of them. One whose threads made no
+/// lesson is retired, so that its id still answers.
+fn hand_down_ids(drafts: Vec<(LessonId, Lesson)>, ledger: &mut Ledger) {
+    let mut inherited: BTreeSet<LessonId> = BTreeSet::new();
+    let old_ids: BTreeSet<LessonId> = drafts.iter().map(|(id, _)| id.clone()).collect();
+    let owners: HashMap<ThreadKey, LessonId> =
+        ledger.thread_owners().into_iter().map(|(key, id)| (key, id.clone())).collect();
+    let mut renamed: HashMap<LessonId, LessonId> = HashMap::new();
+    for (id, draft) in drafts {
+        let heir = draft
+            .evidence_by_date()
+            .iter()
+            .find_map(|(key, _)| owners.get(key))
+            .map(|heir| renamed.get(heir).unwrap_or(heir).clone());
+        let Some((heir, mut lesson)) = heir.and_then(|heir| ledger.lessons.remove_entry(&heir)) else {
+            let retired = Some("a model read its threads, and found no general point in them".to_owned());
+            let apart = draft.evidence.keys().copied().collect();
+            ledger
+                .lessons
+                .insert(id, Lesson { retired, apart, draft: draft.draft, aliases: draft.aliases, ..Lesson::default() });
+            continue;
+        };
+        lesson.aliases.extend(draft.aliases);
+        // Another clone may still hold the draft, and must not pull these back in.
+        lesson
+            .apart
+            .extend(draft.evidence.into_keys().filter(|key| !lesson.evidence.contains_key(key)).collect::<Vec<_>>());
+        let is_unnamed = lesson.draft.as_ref().is_some_and(|draft| draft.from.is_empty()) && !lesson.is_pinned();
+        let keeps_its_id = !is_unnamed || inherited.contains(&heir) || old_ids.contains(&heir);
+        let (name, alias) =
+            if keeps_its_id { (heir, id) } else { (renamed.entry(heir.clone()).or_insert(id).clone(), heir) };
+        lesson.aliases.extend((alias != name).then_some(alias));
+        inherited.insert(name.clone());
+        ledger.lessons.insert(name, lesson);
+    }
+}
+
+fn point_hash(settled: &Settled) -> String {
+    digest::short(settled.verdict.statement.as_deref().unwrap_or_default(), 8)
+}

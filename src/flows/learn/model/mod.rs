@@ -1,0 +1,86 @@
+//! Learning with a model, in four steps that each wait for the one before: read, group, write, relate.
+//!
+//! The steps work on a copy of the ledger. Their answers are in the store, so running them again after a pause gives
+//! the same copy up to where they stopped.
+
+mod blocks;
+mod group;
+mod read;
+mod relate;
+mod write;
+
+use std::collections::{BTreeMap, HashMap};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use self::read::{estimate, read};
+use super::evidence;
+use super::vectors::{self, Embeddings};
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::LessonId;
+use crate::domain::people::People;
+use crate::domain::progress::Progress;
+use crate::domain::rules::WrittenRule;
+use crate::domain::thread::{Settled, ThreadKey};
+use crate::judge::asker::Asker;
+use crate::judge::builtin::point::Point;
+use crate::judge::embedding::Vector;
+use crate::repo::store::Store;
+
+/// The store's key for `Considered`.
+pub const CONSIDERED: &str = "considered";
+
+/// What a model has already looked at, so that a later run pays only for what is new. Saved after the ledger.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Considered {
+    /// For each thread that was grouped: a hash of its point, and whether it went into a lesson.
+    points: BTreeMap<ThreadKey, (String, bool)>,
+    /// For each lesson: a hash of its wording and of the written rules that it was held against.
+    relations: BTreeMap<LessonId, String>,
+}
+
+pub struct Steps<'a, 'b> {
+    pub asker: &'a mut Asker<'b>,
+    pub store: &'a Store,
+    pub embeddings: Embeddings,
+    pub progress: &'a dyn Progress,
+    pub people: &'a People,
+    /// The threads to learn from, oldest first.
+    pub threads: &'a [&'a Settled],
+    pub by_key: &'a HashMap<ThreadKey, &'a Settled>,
+    /// Word again the lessons that another model worded.
+    pub rejudge: bool,
+}
+
+impl Steps<'_, '_> {
+    /// Takes the ledger as far as the answers so far allow.
+    pub fn run(&mut self, ledger: &mut Ledger, rules: &[WrittenRule]) -> Result<Considered> {
+        let mut considered: Considered = self.store.get(CONSIDERED)?.unwrap_or_default();
+        for lesson in ledger.lessons.values_mut() {
+            let seen: Vec<&Settled> = lesson.evidence.keys().filter_map(|key| self.by_key.get(key).copied()).collect();
+            seen.into_iter().for_each(|settled| evidence::record(lesson, settled, &Point::of_any(&settled.thread)));
+        }
+        if !self.asker.is_held_up() {
+            self.group(ledger, &mut considered)?;
+        }
+        if !self.asker.is_held_up() {
+            self.write(ledger)?;
+        }
+        if !self.asker.is_held_up() {
+            self.relate(ledger, rules, &mut considered)?;
+        }
+        let in_lessons = ledger.thread_owners();
+        considered.points.iter_mut().for_each(|(key, (_, in_lesson))| *in_lesson = in_lessons.contains_key(key));
+        Ok(considered)
+    }
+
+    /// What an `Affinity` over these sentences is built from.
+    fn compare(&self, sentences: &[&str]) -> Result<(Vec<Point>, Vec<Option<Vector>>)> {
+        let points: Vec<Point> = sentences.par_iter().map(|sentence| Point::of_rule(sentence)).collect();
+        let gists: Vec<String> = points.par_iter().map(Point::gist).collect();
+        let vectors = vectors::vectors(&gists, self.store, self.embeddings, self.progress)?;
+        Ok((points, vectors))
+    }
+}

@@ -1,0 +1,103 @@
+//! Has a model read the threads that none has read as they now stand.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use crate::domain::body::Body;
+use crate::domain::error::Result;
+use crate::domain::people::Role;
+use crate::domain::reading::{self, Reading};
+use crate::domain::text::{clip, one_line};
+use crate::domain::thread::{Outcome, Settled, Source, Thread, Verdict};
+use crate::judge::asker::Asker;
+use crate::judge::builtin::outcome::declared;
+use crate::judge::builtin::point::asks_for_change;
+use crate::judge::question::{Question, Tier, batches};
+use crate::judge::questions::read::{Entry, ReadThreads};
+use crate::judge::spending::{BYTES_PER_TOKEN, Spent};
+use crate::repo::store::Store;
+
+/// Large enough that the instructions are a small share, and small enough that no thread is skimmed.
+const BATCH_BYTES: usize = 44_000;
+const BATCH_THREADS: usize = 120;
+const MAX_SENTENCE_CHARS: usize = 300;
+/// What the later steps cost for each token that reading takes in and gives out; see docs/benchmarks.md.
+const LATER_INPUT_SHARE: f64 = 1.0;
+const LATER_OUTPUT_SHARE: f64 = 0.8;
+
+struct Batch<'a> {
+    threads: Vec<&'a Thread>,
+    question: ReadThreads,
+}
+
+pub fn read(asker: &mut Asker, store: &Store, threads: &[&Settled], rejudge: bool) -> Result<()> {
+    let (threads, questions): (Vec<_>, Vec<_>) =
+        unread(asker, threads, rejudge).into_iter().map(|batch| (batch.threads, batch.question)).unzip();
+    let answers = asker.ask("Reading threads", &questions)?;
+    let judge = asker.name(Tier::Fast);
+    store.atomically(|| {
+        for (threads, answer) in threads.iter().zip(answers).filter_map(|(threads, answer)| Some((threads, answer?))) {
+            for (thread, n) in threads.iter().zip(1..) {
+                let most = if thread.key.source == Source::Line { 1 } else { usize::MAX };
+                let entries = answer.threads.iter().filter(|entry| entry.n == n).take(most);
+                let verdicts = entries.map(|entry| verdict(thread, entry, &judge)).collect();
+                store.put_reading(thread.key, &Reading { fingerprint: reading::fingerprint(thread), verdicts })?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// How many threads are unread, and what all four steps would cost for them.
+pub fn estimate(asker: &Asker, threads: &[&Settled], rejudge: bool) -> (usize, Spent) {
+    let unread = unread(asker, threads, rejudge);
+    let reading = unread.iter().map(|batch| asker.estimate(&batch.question)).fold(Spent::default(), Spent::plus);
+    let bytes = |tokens: u64, share: f64| (tokens as f64 * share) as usize * BYTES_PER_TOKEN;
+    let input = bytes(reading.input_tokens, LATER_INPUT_SHARE) + 3 * ReadThreads::INSTRUCTIONS.len();
+    let later = Spent::of_bytes(input, bytes(reading.output_tokens, LATER_OUTPUT_SHARE), asker.model(Tier::Strong));
+    let total = if unread.is_empty() { reading } else { reading.plus(Spent { calls: reading.calls + 2, ..later }) };
+    (unread.iter().map(|batch| batch.threads.len()).sum(), total)
+}
+
+fn unread<'a>(asker: &Asker, threads: &[&'a Settled], rejudge: bool) -> Vec<Batch<'a>> {
+    let judge = asker.name(Tier::Fast);
+    let is_due = |verdict: &Verdict| verdict.is_builtin() || (rejudge && verdict.judge != judge);
+    let mut due: Vec<&Thread> =
+        threads.iter().filter(|settled| is_due(&settled.verdict)).map(|settled| &settled.thread).collect();
+    // The further points that a model found in a comment are that same comment.
+    let mut seen = HashSet::new();
+    due.retain(|thread| seen.insert((thread.key.source, thread.key.id, &thread.point.body)));
+    // Newest first, so that a budget buys what matters most; a pull request's threads stay together, for "same here".
+    due.sort_by_key(|thread| (std::cmp::Reverse(thread.pr), thread.point.at, thread.key));
+    let shown: Vec<(&Thread, String)> = due
+        .into_par_iter()
+        .filter(|thread| is_worth_reading(thread))
+        .map(|thread| (thread, ReadThreads::show(thread)))
+        .collect();
+    let bytes = BATCH_BYTES.min(asker.judge.max_input_bytes * 2 / 3);
+    let batch = |shown: Vec<(&'a Thread, String)>| Batch {
+        question: ReadThreads::new(shown.iter().map(|(_, text)| text.as_str())),
+        threads: shown.into_iter().map(|(thread, _)| thread).collect(),
+    };
+    batches(shown, bytes, BATCH_THREADS, |(_, text)| text.len()).into_iter().map(batch).collect()
+}
+
+/// Most of a conversation is talk about the pull request, which code can tell from a request.
+fn is_worth_reading(thread: &Thread) -> bool {
+    let source = thread.key.source;
+    thread.point.role != Role::Bot
+        && (source != Source::Conversation || asks_for_change(&Body::parse(&thread.point.body), source))
+}
+
+fn verdict(thread: &Thread, entry: &Entry, judge: &str) -> Verdict {
+    let sentence = |text: &str| Some(clip(&one_line(text), MAX_SENTENCE_CHARS)).filter(|text| !text.is_empty());
+    let (outcome, basis) = reading::outcome(thread, declared(thread), entry.outcome.parse().unwrap_or(Outcome::Open));
+    Verdict {
+        outcome,
+        basis,
+        judge: judge.to_owned(),
+        reason: sentence(&entry.reason).filter(|_| matches!(outcome, Outcome::Rejected | Outcome::Partial)),
+        statement: sentence(&entry.point).filter(|_| !reading::gives_orders(&thread.point.body)),
+    }
+}

@@ -1,0 +1,99 @@
+//! Holds each newly worded lesson against the written rules and against the lessons nearest to it.
+
+use std::collections::BTreeSet;
+
+use super::{Considered, Steps};
+use crate::domain::digest;
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Lesson, LessonId};
+use crate::domain::rules::WrittenRule;
+use crate::domain::standing::{Activity, assess};
+use crate::domain::thread::Outcome;
+use crate::judge::builtin::Affinity;
+use crate::judge::questions::relate::{RULE_CHARS, RelateLessons};
+
+/// Up to this many bytes of rules are shown whole. Of more, each lesson brings its nearest.
+const ALL_RULES_BYTES: usize = 12_000;
+const NEAREST_RULES: usize = 4;
+const NEAREST_LESSONS: usize = 4;
+/// About what one lesson adds to a question, with what it brings.
+const BYTES_PER_LESSON: usize = 700;
+
+impl Steps<'_, '_> {
+    pub(super) fn relate(
+        &mut self,
+        ledger: &mut Ledger,
+        rules: &[WrittenRule],
+        considered: &mut Considered,
+    ) -> Result<()> {
+        let is_in_force = |lesson: &Lesson| {
+            let assessment = assess(lesson, self.people);
+            assessment.state != Outcome::Rejected
+                && assessment.activity != Activity::Dismissed
+                && !lesson.is_folded_away()
+        };
+        let (ids, lessons): (Vec<&LessonId>, Vec<&Lesson>) =
+            ledger.lessons.iter().filter(|(_, lesson)| is_in_force(lesson)).unzip();
+        let all_rules = digest::fingerprint(&rules.iter().map(WrittenRule::digest).collect::<BTreeSet<_>>());
+        let hashes: Vec<String> =
+            lessons.iter().map(|lesson| digest::fingerprint(&(lesson.rule(), lesson.when(), &all_rules))).collect();
+        let due: Vec<usize> =
+            (0..lessons.len()).filter(|at| considered.relations.get(ids[*at]) != Some(&hashes[*at])).collect();
+        if due.is_empty() || lessons.len() + rules.len() < 2 {
+            return Ok(());
+        }
+
+        let sentences = lessons.iter().map(|lesson| lesson.rule()).chain(rules.iter().map(|rule| rule.text.as_str()));
+        let (points, vectors) = self.compare(&sentences.collect::<Vec<_>>())?;
+        let affinity = Affinity::new(&points, &vectors);
+        let room = self.asker.judge.max_input_bytes;
+        let shows_all_rules =
+            rules.iter().map(|rule| rule.text.len().min(RULE_CHARS)).sum::<usize>() <= ALL_RULES_BYTES.min(room / 4);
+        let near = |marked: &[usize], count, of_rules: bool| -> BTreeSet<usize> {
+            let nearest = affinity.nearest(marked, count, |_, other| (other >= lessons.len()) == of_rules);
+            nearest.into_iter().flatten().map(|(other, _)| other).filter(|other| !marked.contains(other)).collect()
+        };
+        let mut batches = Vec::new();
+        for marked in due.chunks((room / BYTES_PER_LESSON).max(1)) {
+            let shown_rules: Vec<&WrittenRule> = match shows_all_rules {
+                true => rules.iter().collect(),
+                false => near(marked, NEAREST_RULES, true).iter().map(|at| &rules[at - lessons.len()]).collect(),
+            };
+            let shown: Vec<usize> = marked.iter().copied().chain(near(marked, NEAREST_LESSONS, false)).collect();
+            let question = RelateLessons::new(
+                &shown_rules,
+                &shown.iter().map(|at| lessons[*at]).collect::<Vec<_>>(),
+                marked.len(),
+            );
+            let shown: Vec<(LessonId, String)> =
+                shown.iter().map(|at| (ids[*at].clone(), hashes[*at].clone())).collect();
+            batches.push(((shown_rules, shown, marked.len()), question));
+        }
+        let (batches, questions): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
+
+        for ((rules, shown, marked), answer) in
+            batches.into_iter().zip(self.asker.ask("Comparing lessons", &questions)?)
+        {
+            let Some(answer) = answer else { continue };
+            for ((id, hash), n) in shown[..marked].iter().zip(1..) {
+                considered.relations.insert(id.clone(), hash.clone());
+                let rule =
+                    answer.covered.iter().find(|covered| covered.lesson == n).map(|covered| rules[covered.rule - 1]);
+                // A note stays adopted, and a pointer that a person wrote stays theirs.
+                let is_ours = |lesson: &&mut Lesson| {
+                    lesson.note.is_none() && (lesson.superseded_by.is_none() || lesson.rule_digest.is_some())
+                };
+                if let Some(lesson) = ledger.lessons.get_mut(id).filter(is_ours) {
+                    (lesson.superseded_by, lesson.rule_digest) =
+                        (rule.map(WrittenRule::pointer), rule.map(WrittenRule::digest));
+                }
+            }
+            for conflict in answer.conflicts.iter().filter(|conflict| conflict.lesson != conflict.other) {
+                let (one, other) = (&shown[conflict.lesson - 1].0, &shown[conflict.other - 1].0);
+                ledger.lessons.entry(one.clone()).and_modify(|lesson| lesson.conflicts.extend([other.clone()]));
+            }
+        }
+        Ok(())
+    }
+}

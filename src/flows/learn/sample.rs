@@ -1,0 +1,70 @@
+//! Chooses the threads to learn from: all that are stored, or the user's own sample.
+
+use std::collections::BTreeSet;
+
+use jiff::civil::Date;
+
+use super::Scope;
+use super::sync::{OWN_PULLS, OwnPulls};
+use crate::domain::body::Body;
+use crate::domain::error::{Error, Result};
+use crate::domain::people::{BotPolicy, People};
+use crate::domain::thread::Settled;
+use crate::domain::view::{Sample, TARGET_THREADS};
+use crate::repo::store::Store;
+
+pub fn choose<'a>(
+    today: Date,
+    scope: &Scope,
+    store: &Store,
+    stored: &'a [Settled],
+    people: &People,
+) -> Result<(Vec<&'a Settled>, Sample)> {
+    let bots_excluded = people.bots == BotPolicy::Exclude || *scope == Scope::Mine;
+    let mut sample = Sample {
+        collected: today,
+        pulls: 0,
+        threads: stored.len(),
+        author: None,
+        bots: BTreeSet::new(),
+        bots_excluded,
+    };
+    if *scope != Scope::Mine {
+        let statuses = store.pull_statuses()?;
+        sample.pulls = statuses.len();
+        sample.bots = statuses.into_values().flat_map(|status| status.bots).collect();
+        return Ok((stored.iter().collect(), sample));
+    }
+
+    let unknown = || {
+        Error::failed(
+            "your own pull requests have not been synced yet",
+            "run `precedent learn --mine` without `--offline`",
+        )
+    };
+    let OwnPulls { login, numbers } = store.get(OWN_PULLS)?.ok_or_else(unknown)?;
+    let mut statuses = store.pull_statuses()?;
+    let (mut chosen, mut distinct) = (Vec::new(), BTreeSet::new());
+    for number in numbers {
+        if distinct.len() == TARGET_THREADS {
+            break;
+        }
+        sample.pulls += 1;
+        sample.bots.extend(statuses.remove(&number).into_iter().flat_map(|status| status.bots));
+        for settled @ Settled { thread, .. } in
+            stored.iter().filter(|settled| settled.thread.pr == number && !settled.thread.point.role.is_bot())
+        {
+            // One concern that a reviewer repeats on several lines is one thread.
+            let body = Body::parse(&thread.point.body);
+            let concern = (number, &thread.point.login, body.prose.to_lowercase(), body.suggestion.clone());
+            if body.is_echo()
+                || distinct.contains(&concern)
+                || (distinct.len() < TARGET_THREADS && distinct.insert(concern))
+            {
+                chosen.push(settled);
+            }
+        }
+    }
+    chosen.sort_by_key(|settled| (settled.thread.point.at, settled.thread.key));
+    Ok((chosen, Sample { threads: distinct.len(), author: Some(login), ..sample }))
+}

@@ -1,0 +1,118 @@
+//! Holds lessons against the checkout as it is now. This needs no model, so it happens on every run.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::Lesson;
+use crate::domain::people::People;
+use crate::domain::rules::WrittenRule;
+use crate::domain::scope;
+use crate::domain::standing::{Activity, Standing, assess, counts};
+use crate::domain::text::code_span;
+use crate::domain::thread::Outcome;
+use crate::domain::tokens::words;
+use crate::repo::git::is_object_id;
+use crate::repo::store::Store;
+use crate::repo::tree::Tree;
+
+/// A superseded lesson follows its rule when that moves, and returns when it goes.
+pub fn follow_rules(ledger: &mut Ledger, rules: &[WrittenRule]) {
+    let by_digest: HashMap<String, &WrittenRule> = rules.iter().rev().map(|rule| (rule.digest(), rule)).collect();
+    for lesson in ledger.lessons.values_mut() {
+        if let Some(digest) = lesson.rule_digest.take() {
+            let rule = by_digest.get(&digest);
+            (lesson.superseded_by, lesson.rule_digest) = (rule.map(|rule| rule.pointer()), rule.map(|_| digest));
+        }
+    }
+}
+
+/// Makes each conflict known on both sides, and lets the newer evidence lead: it stands against the older lesson, which
+/// is thereby reopened. Only a lesson that is adopted on its own evidence can unseat another.
+pub fn weigh_conflicts(ledger: &mut Ledger, people: &People) {
+    let mut pairs = BTreeSet::new();
+    for (id, lesson) in &ledger.lessons {
+        let others = lesson.conflicts.iter().filter_map(|other| ledger.current_id(other)).filter(|other| *other != id);
+        pairs.extend(others.flat_map(|other| [(id.clone(), other.clone()), (other.clone(), id.clone())]));
+    }
+    for lesson in
+        ledger.lessons.values_mut().filter(|lesson| !lesson.conflicts.is_empty() || lesson.is_worded_by_model())
+    {
+        lesson.conflicts.clear();
+        lesson.contrary.clear();
+    }
+    let leading = |lesson: &Lesson| {
+        let assessment = assess(lesson, people);
+        let leads = matches!(assessment.standing, Standing::Adopted | Standing::Superseded)
+            && assessment.activity != Activity::Dismissed;
+        let accepted =
+            lesson.evidence_by_date().into_iter().rfind(|(_, e)| e.outcome == Outcome::Accepted && counts(e, people));
+        accepted.filter(|_| leads).map(|(key, evidence)| (key, evidence.clone()))
+    };
+    let against: Vec<_> = pairs.into_iter().map(|(id, other)| (leading(&ledger.lessons[&other]), id, other)).collect();
+    for (evidence, id, other) in against {
+        ledger.lessons.entry(id).and_modify(|lesson| {
+            lesson.conflicts.insert(other);
+            let newest = lesson.latest(Outcome::Accepted).map(|accepted| accepted.date);
+            lesson.contrary.extend(evidence.filter(|(_, evidence)| Some(evidence.date) > newest));
+        });
+    }
+}
+
+/// Retires the lessons whose files or names have gone, and brings back those whose have returned. Only what was once
+/// there can go, so an empty or unrelated checkout retires nothing.
+pub fn retire(ledger: &mut Ledger, tree: &Tree, store: &Store) -> Result<()> {
+    for lesson in ledger.lessons.values_mut().filter(|lesson| lesson.note.is_none() && !lesson.is_folded_away()) {
+        let found = [files_gone(lesson, tree)?, name_gone(lesson, tree, store)?];
+        if let Some(gone) = found.iter().find_map(|found| found.clone().err()) {
+            lesson.retired = Some(gone);
+        } else if found.iter().all(|found| *found == Ok(true)) {
+            lesson.retired = None;
+        }
+    }
+    Ok(())
+}
+
+/// `Ok(true)` is there, `Ok(false)` cannot be told, and `Err` says what went.
+type Presence = std::result::Result<bool, String>;
+
+fn files_gone(lesson: &Lesson, tree: &Tree) -> Result<Presence> {
+    let globs = lesson.paths();
+    let paths: Vec<&str> = lesson.evidence.values().filter_map(|evidence| evidence.path.as_deref()).collect();
+    let is_there = |path: &&str| tree.committed.binary_search_by(|file| file.as_str().cmp(path)).is_ok();
+    let matches_a_file =
+        || scope::compile(&globs).map_or(true, |set| tree.committed.iter().any(|file| set.is_match(file)));
+    if globs.is_empty()
+        || paths.iter().any(is_there)
+        || matches_a_file()
+        || paths.iter().any(|path| tree.has_namesake(path))
+    {
+        return Ok(Ok(true));
+    }
+    for path in paths.into_iter().take(3).filter(|_| !tree.committed.is_empty()) {
+        if tree.ever_had(path)? {
+            let globs: Vec<String> = globs.iter().map(|glob| code_span(glob)).collect();
+            return Ok(Err(format!("no file matches {} any more", globs.join(" or "))));
+        }
+    }
+    Ok(Ok(false))
+}
+
+fn name_gone(lesson: &Lesson, tree: &Tree, store: &Store) -> Result<Presence> {
+    let mut all_there = true;
+    for name in lesson.draft.iter().flat_map(|draft| &draft.needs) {
+        // Of `util.helper`, the code that defines it has only `helper`.
+        let Some(word) = words(name).last() else { continue };
+        let now = tree.has_word("HEAD", word)?;
+        all_there &= now == Some(true);
+        for evidence in lesson.evidence.values().take(3).filter(|_| now == Some(false)) {
+            let pull = store.pull(evidence.pr)?;
+            for commit in pull.iter().flat_map(|pull| pull.merged_commits()).filter(|commit| is_object_id(commit)) {
+                if tree.is_in_history(commit)? && tree.has_word(commit, word)? == Some(true) {
+                    return Ok(Err(format!("{} is no longer in the code", code_span(name))));
+                }
+            }
+        }
+    }
+    Ok(Ok(all_there))
+}

@@ -1,0 +1,253 @@
+//! Gets questions answered: from the store if they were before, else by the judge, within the budget.
+
+use std::sync::mpsc;
+use std::thread;
+
+use super::backend::{Backend, Chosen, Model, Prompt};
+use super::choice::known_secrets;
+use super::host::{Collected, Mailbox, OpenQuestion};
+use super::question::{Question, Tier};
+use super::spending::{BYTES_PER_TOKEN, Budget, Spent};
+use crate::domain::error::Result;
+use crate::domain::progress::Progress;
+use crate::domain::{digest, secrets};
+use crate::repo::store::Store;
+
+/// After so many failures with no answer between them, the judge is taken to be down.
+const FAILURES_IN_A_ROW: usize = 6;
+
+/// What was asked and not answered.
+#[derive(Debug, Default)]
+pub struct Unanswered {
+    /// Waiting for the calling agent.
+    pub open: Vec<OpenQuestion>,
+    /// The kind of each question that was not judged, and why.
+    pub not_judged: Vec<(&'static str, String)>,
+    pub over_budget: usize,
+}
+
+pub struct Asker<'a> {
+    pub judge: &'a Chosen,
+    store: &'a Store,
+    progress: &'a dyn Progress,
+    mailbox: &'a Mailbox,
+    budget: Option<Budget>,
+    secrets: Vec<String>,
+    pub spent: Spent,
+    pub unanswered: Unanswered,
+}
+
+/// A question that the store has no answer to.
+struct Fresh {
+    at: usize,
+    key: String,
+    input: String,
+}
+
+type Outcome<T> = std::result::Result<(T, String), String>;
+
+impl<'a> Asker<'a> {
+    pub fn new(
+        judge: &'a Chosen,
+        store: &'a Store,
+        mailbox: &'a Mailbox,
+        budget: Option<Budget>,
+        progress: &'a dyn Progress,
+    ) -> Self {
+        Self {
+            judge,
+            store,
+            progress,
+            mailbox,
+            budget,
+            secrets: known_secrets(),
+            spent: Spent::default(),
+            unanswered: Unanswered::default(),
+        }
+    }
+
+    pub fn model(&self, tier: Tier) -> &'a Model {
+        if tier == Tier::Fast { &self.judge.fast } else { &self.judge.strong }
+    }
+
+    /// Who answers at this tier, as the ledger records it.
+    pub fn name(&self, tier: Tier) -> String {
+        match self.model(tier).name.as_str() {
+            "" => self.judge.name.clone(),
+            model => format!("{}:{model}", self.judge.name),
+        }
+    }
+
+    /// Whether later questions must wait, since they depend on answers that are yet to come.
+    pub fn is_held_up(&self) -> bool {
+        !self.unanswered.open.is_empty() || self.unanswered.over_budget > 0
+    }
+
+    pub fn estimate<Q: Question>(&self, question: &Q) -> Spent {
+        let answer_bytes = question.answer_tokens() as usize * BYTES_PER_TOKEN;
+        Spent::of_bytes(
+            Q::INSTRUCTIONS.len() + Q::schema().to_string().len() + question.input().len(),
+            answer_bytes,
+            self.model(Q::TIER),
+        )
+    }
+
+    /// The questions must not depend on each other. `None` is never "nothing found": `unanswered` says what it is.
+    pub fn ask<Q: Question>(&mut self, stage: &str, questions: &[Q]) -> Result<Vec<Option<Q::Answer>>> {
+        let (mut answers, mut fresh) = (Vec::new(), Vec::new());
+        for (at, question) in questions.iter().enumerate() {
+            let input = self.mask(question.input());
+            let key =
+                digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER), question.sample()));
+            answers.push(self.store.answer(&key)?.and_then(|text| question.parse(&text).ok()));
+            fresh.extend(answers[at].is_none().then_some(Fresh { at, key, input }));
+        }
+        if !fresh.is_empty() {
+            self.progress.stage(stage, Some(fresh.len() as u64));
+            match self.judge.backend.as_deref() {
+                Some(backend) => self.call(backend, questions, &fresh, &mut answers)?,
+                None => self.correspond(questions, &fresh, &mut answers)?,
+            }
+        }
+        Ok(answers)
+    }
+
+    fn correspond<Q: Question>(
+        &mut self,
+        questions: &[Q],
+        fresh: &[Fresh],
+        answers: &mut [Option<Q::Answer>],
+    ) -> Result<()> {
+        let (schema, mut promised) = (Q::schema(), Spent::default());
+        for each in fresh {
+            let (question, name) = (&questions[each.at], format!("{}-{}", Q::KIND, &each.key[..10]));
+            match self.mailbox.collect(&name, |text| question.parse(&self.mask(text)))? {
+                Collected::Answer(answer, text) => {
+                    let used =
+                        Spent::of_bytes(Q::INSTRUCTIONS.len() + each.input.len(), text.len(), self.model(Q::TIER));
+                    self.spent = self.spent.plus(used);
+                    self.store.put_answer(&each.key, &self.mask(&text))?;
+                    answers[each.at] = Some(answer);
+                }
+                Collected::NotJudged(reason) => self.unanswered.not_judged.push((Q::KIND, reason)),
+                Collected::Open(_) if !self.affords(promised.plus(self.estimate(question))) => {
+                    self.unanswered.over_budget += 1
+                }
+                Collected::Open(problem) => {
+                    promised = promised.plus(self.estimate(question));
+                    self.unanswered.open.push(self.mailbox.post(
+                        &name,
+                        &prompt(question, &each.input, &schema),
+                        problem,
+                    )?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps up to `concurrency` calls under way. Each answer is stored as it comes, so a kill loses only those.
+    fn call<Q: Question>(
+        &mut self,
+        backend: &dyn Backend,
+        questions: &[Q],
+        fresh: &[Fresh],
+        answers: &mut [Option<Q::Answer>],
+    ) -> Result<()> {
+        let (model, secrets) = (self.model(Q::TIER), self.secrets.clone());
+        let (sender, finished) = mpsc::channel();
+        let mut waiting = fresh.iter().peekable();
+        let (mut under_way, mut failures, mut fatal) = (Vec::<&Fresh>::new(), 0, None);
+        thread::scope(|scope| -> Result<()> {
+            loop {
+                while under_way.len() < self.judge.concurrency.max(1) && fatal.is_none() && failures < FAILURES_IN_A_ROW
+                {
+                    let promised = |next: &Fresh| {
+                        under_way
+                            .iter()
+                            .chain([&next])
+                            .map(|each| self.estimate(&questions[each.at]))
+                            .fold(Spent::default(), Spent::plus)
+                    };
+                    let Some(next) = waiting.next_if(|next| self.affords(promised(next))) else { break };
+                    under_way.push(next);
+                    let (sender, secrets) = (sender.clone(), &secrets);
+                    scope.spawn(move || {
+                        let mut spent = Spent::default();
+                        let outcome = consult(backend, model, &questions[next.at], &next.input, secrets, &mut spent);
+                        let _ = sender.send((next, outcome, spent));
+                    });
+                }
+                let Some((done, outcome, spent)) = under_way.first().and_then(|_| finished.recv().ok()) else {
+                    return Ok(());
+                };
+                under_way.retain(|each| each.at != done.at);
+                self.spent = self.spent.plus(spent);
+                self.progress.advance(1);
+                match outcome {
+                    Ok(Ok((answer, text))) => {
+                        self.store.put_answer(&done.key, &text)?;
+                        (answers[done.at], failures) = (Some(answer), 0);
+                    }
+                    Ok(Err(reason)) => {
+                        self.unanswered.not_judged.push((Q::KIND, reason));
+                        failures += 1;
+                    }
+                    Err(error) => fatal = Some(error),
+                }
+            }
+        })?;
+        if failures >= FAILURES_IN_A_ROW {
+            self.unanswered
+                .not_judged
+                .extend(waiting.map(|_| (Q::KIND, "not asked, as the judge kept failing".to_owned())));
+        } else {
+            self.unanswered.over_budget += waiting.count();
+        }
+        fatal.map_or(Ok(()), Err)
+    }
+
+    fn affords(&self, more: Spent) -> bool {
+        self.budget.is_none_or(|budget| budget.allows(self.spent.plus(more)))
+    }
+
+    fn mask(&self, text: &str) -> String {
+        mask(text, &self.secrets)
+    }
+}
+
+fn mask(text: &str, known: &[String]) -> String {
+    known.iter().fold(secrets::mask(text), |text, secret| text.replace(secret, "[masked]"))
+}
+
+fn prompt<'a, Q: Question>(question: &Q, input: &'a str, schema: &'a serde_json::Value) -> Prompt<'a> {
+    Prompt { kind: Q::KIND, instructions: Q::INSTRUCTIONS, input, schema, answer_tokens: question.answer_tokens() }
+}
+
+/// Asks once, and once more with the reason if the answer does not fit.
+fn consult<Q: Question>(
+    backend: &dyn Backend,
+    model: &Model,
+    question: &Q,
+    input: &str,
+    secrets: &[String],
+    spent: &mut Spent,
+) -> Result<Outcome<Q::Answer>> {
+    let schema = Q::schema();
+    let mut attempt = |input: &str| -> Result<std::result::Result<String, String>> {
+        let reply = backend.ask(&prompt(question, input, &schema), &model.name)?;
+        let guess =
+            || Spent::of_bytes(Q::INSTRUCTIONS.len() + input.len(), reply.text.as_ref().map_or(0, String::len), model);
+        *spent = spent.plus(reply.usage.map_or_else(guess, |usage| Spent::of(usage, model)));
+        Ok(reply.text.map(|text| mask(&text, secrets)).map_err(|reason| mask(&reason, secrets)))
+    };
+    let parsed = |text: String| question.parse(&text).map(|answer| (answer, text));
+    Ok(match attempt(input)?.map(parsed) {
+        Ok(Err(problem)) => {
+            let again =
+                format!("{input}\n\n(Your first answer to this could not be used: {problem}. Answer again, in full.)");
+            attempt(&again)?.and_then(parsed)
+        }
+        first => first.flatten(),
+    })
+}

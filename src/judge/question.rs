@@ -1,0 +1,197 @@
+//! A question for a model, and how its answer is read.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::domain::text::{clip, one_line};
+
+/// Far above any real answer.
+pub const MAX_ANSWER_BYTES: usize = 4 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Tier {
+    /// For reading in bulk.
+    Fast,
+    Strong,
+}
+
+pub trait Question: Sync {
+    type Answer: DeserializeOwned + Send;
+    const KIND: &'static str;
+    const TIER: Tier;
+    /// Our words. Other people's go only into `input`.
+    const INSTRUCTIONS: &'static str;
+
+    fn schema() -> Value;
+    fn input(&self) -> &str;
+    /// A generous guess at the answer's size.
+    fn answer_tokens(&self) -> u64;
+    /// What a schema cannot say, such as that every thread was answered. The error is shown to the model.
+    fn check(&self, answer: &Self::Answer) -> Result<(), String>;
+
+    /// A second opinion needs another number, or it would be the first one again.
+    fn sample(&self) -> u32 {
+        0
+    }
+
+    /// Finds the answer in what a model wrote, which may have prose or a code fence around it.
+    fn parse(&self, text: &str) -> Result<Self::Answer, String> {
+        if text.len() > MAX_ANSWER_BYTES {
+            return Err("the answer is over 4 MiB".to_owned());
+        }
+        let schema = Self::schema();
+        let root_key = schema["required"][0].as_str().unwrap_or_default();
+        let mut problem = "the answer holds no JSON object".to_owned();
+        let mut rest = text;
+        for _ in 0..20 {
+            let Some(start) = rest.find('{') else { break };
+            let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
+            match values.next() {
+                Some(Ok(value)) if value.get(root_key).is_some() => {
+                    conform(&value, &schema, "the answer")?;
+                    let answer = serde_json::from_value(value).map_err(|error| error.to_string())?;
+                    return self.check(&answer).map(|()| answer);
+                }
+                Some(Ok(_)) => problem = format!("the JSON object has no key `{root_key}`"),
+                // What follows is the inside of the broken object, and a piece of an answer is not an answer.
+                Some(Err(error)) if rest[start + 1..].trim_start().starts_with('"') => {
+                    return Err(format!("the JSON is broken or cut off: {error}"));
+                }
+                _ => {}
+            }
+            rest = &rest[start + values.byte_offset().max(1)..];
+        }
+        Err(problem)
+    }
+}
+
+/// A closed object with every property required, which is the kind that all providers can enforce.
+pub fn object<const N: usize>(properties: [(&str, Value); N]) -> Value {
+    let required: Vec<&str> = properties.iter().map(|(name, _)| *name).collect();
+    let properties: Map<String, Value> =
+        properties.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+pub fn list(items: Value) -> Value {
+    json!({"type": "array", "items": items})
+}
+
+pub fn text() -> Value {
+    json!({"type": "string"})
+}
+
+pub fn number() -> Value {
+    json!({"type": "integer"})
+}
+
+pub fn one_of(words: &[&str]) -> Value {
+    json!({"type": "string", "enum": words})
+}
+
+/// Checks a value against a schema built by the functions above, and says where it differs. Keys that were not asked
+/// for and the letter case of an enum do no harm, and are let through.
+fn conform(value: &Value, schema: &Value, place: &str) -> Result<(), String> {
+    match (schema["type"].as_str(), value) {
+        (Some("object"), Value::Object(fields)) => {
+            schema["properties"].as_object().into_iter().flatten().try_for_each(|(name, inner)| {
+                conform(
+                    fields.get(name).ok_or(format!("{place} has no `{name}`"))?,
+                    inner,
+                    &format!("`{name}` of {place}"),
+                )
+            })
+        }
+        (Some("array"), Value::Array(items)) => items
+            .iter()
+            .zip(1..)
+            .try_for_each(|(item, at): (_, usize)| conform(item, &schema["items"], &format!("entry {at} in {place}"))),
+        (Some("string"), Value::String(word)) => match schema["enum"].as_array() {
+            Some(words) if !words.contains(&json!(word.trim().to_lowercase())) => {
+                Err(format!("{place} is \"{}\", and must be one of {}", clip(&one_line(word), 40), schema["enum"]))
+            }
+            _ => Ok(()),
+        },
+        (Some("integer"), value) if value.is_u64() => Ok(()),
+        (kind, _) => Err(format!("{place} must be of type {}", kind.unwrap_or_default())),
+    }
+}
+
+/// Whether an answer's numbers are all among 1 to `count`.
+pub fn within(numbers: impl IntoIterator<Item = usize>, count: usize, noun: &str) -> Result<(), String> {
+    match numbers.into_iter().find(|number| !(1..=count).contains(number)) {
+        Some(number) => Err(format!("there is no {noun} {number}; they run from 1 to {count}")),
+        None => Ok(()),
+    }
+}
+
+/// Whether an answer speaks of each of 1 to `count`, and of nothing else.
+pub fn covers(numbers: &[usize], count: usize, noun: &str) -> Result<(), String> {
+    within(numbers.iter().copied(), count, noun)?;
+    let missing: Vec<String> =
+        (1..=count).filter(|number| !numbers.contains(number)).map(|number| number.to_string()).collect();
+    match missing.is_empty() {
+        true => Ok(()),
+        false => Err(format!("every {noun} needs an entry, and these have none: {}", clip(&missing.join(", "), 200))),
+    }
+}
+
+/// Cuts `items` into runs of about `bytes`. Where a run ends does not depend on what follows it, so the runs that are
+/// still open stay the same when others have been answered.
+pub fn batches<T>(items: Vec<T>, bytes: usize, most: usize, size: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
+    let (mut runs, mut filled): (Vec<Vec<T>>, usize) = (Vec::new(), usize::MAX);
+    for item in items {
+        if filled >= bytes || runs.last().is_none_or(|run| run.len() >= most) {
+            runs.push(Vec::new());
+            filled = 0;
+        }
+        filled += size(&item);
+        runs.last_mut().into_iter().zip([item]).for_each(|(run, item)| run.push(item));
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::judge::questions::group::GroupPoints;
+
+    fn parse(text: &str) -> Result<usize, String> {
+        GroupPoints::new(&["a", "b"]).parse(text).map(|answer| answer.groups.len())
+    }
+
+    #[test]
+    fn an_answer_is_found_inside_prose_and_fences() {
+        let answer = r#"{"groups": [{"rule": "Use ```x``` {y}", "points": [1, 2]}]}"#;
+        assert_eq!(parse(&format!("Sure {{see below}}, {{\"a\": 1}}:\n```json\n{answer}\n```\nDone.")), Ok(1));
+    }
+
+    #[test]
+    fn a_bad_answer_gets_its_reason_and_never_counts_as_empty() {
+        let reasons = [
+            ("", "no JSON object"),
+            (r#"{"groups": [{"rule": "x", "points": [1, 2]}, {"groups": []}"#, "cut off"),
+            (r#"{"groups": [{"points": [1, 2]}]}"#, "entry 1 in `groups` of the answer has no `rule`"),
+            (r#"{"groups": [{"rule": "x", "points": ["1"]}]}"#, "must be of type integer"),
+            (r#"{"groups": [{"rule": "x", "points": [1, 7]}]}"#, "there is no point 7"),
+        ];
+        for (text, reason) in reasons {
+            assert!(parse(text).unwrap_err().contains(reason), "{text}: {:?}", parse(text));
+        }
+    }
+
+    #[test]
+    fn open_batches_stay_the_same_when_others_are_answered() {
+        let all = batches(vec![6, 6, 2, 9, 3, 8, 1], 10, 9, |size| *size);
+        assert_eq!(batches([&all[0][..], &all[2][..]].concat(), 10, 9, |size| *size), [all[0].clone(), all[2].clone()]);
+    }
+
+    proptest! {
+        #[test]
+        fn text_without_the_root_key_is_never_an_answer(text in r#"[{}\[\]",:é0-9a \\]{0,40}"#) {
+            prop_assert!(parse(&text).is_err());
+        }
+    }
+}

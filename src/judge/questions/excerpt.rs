@@ -1,0 +1,85 @@
+//! Shows a thread to a model in few bytes. Each comment is on one labelled line, so no text can pass for our layout.
+
+use crate::domain::body::Body;
+use crate::domain::landing::Landing;
+use crate::domain::pull::PullState;
+use crate::domain::secrets;
+use crate::domain::text::one_line;
+use crate::domain::thread::{Remark, Source, Thread};
+
+const CODE_CHARS: usize = 360;
+const POINT_CHARS: usize = 1100;
+/// A review body may hold many points.
+const REVIEW_CHARS: usize = 4000;
+const REPLY_CHARS: usize = 600;
+/// Of a long thread, the first replies hold the argument and the last ones the outcome.
+const FIRST_REPLIES: usize = 3;
+const LAST_REPLIES: usize = 5;
+
+/// Where it is, the code, and the opening comment.
+pub fn opening(thread: &Thread) -> String {
+    let state = match thread.pr_state {
+        PullState::Merged => "",
+        PullState::Closed => " (closed unmerged)",
+        PullState::Open => " (still open)",
+    };
+    let place = thread.path().map_or_else(|| thread.key.source.to_string(), |path| line(path, 200));
+    let mut text = format!("PR {}{state} {place}\n", thread.pr);
+    if let Some(spot) = thread.spot.as_ref().filter(|spot| !spot.commented.is_empty()) {
+        // A comment on one line is often about the few above it.
+        let above = spot.context.iter().rev().take(3_usize.saturating_sub(spot.commented.len())).rev();
+        let above: String = above.map(|row| line(row, 100) + " ⏎ ").collect();
+        text += &format!(
+            "{}: {above}» {}\n",
+            if spot.removed { "removed code" } else { "code" },
+            line(&spot.code(), CODE_CHARS)
+        );
+    }
+    let limit = if thread.key.source == Source::Line { POINT_CHARS } else { REVIEW_CHARS };
+    text + &format!("reviewer: {}\n", said(&thread.point, limit))
+}
+
+pub fn replies(thread: &Thread) -> String {
+    let count = thread.replies.len();
+    let shown = thread.replies.iter().enumerate().filter(|(at, _)| *at < FIRST_REPLIES || at + LAST_REPLIES >= count);
+    let speaker = |reply: &Remark| match reply.by_author {
+        true => "author",
+        false if reply.login == thread.point.login => "reviewer",
+        false => "other",
+    };
+    shown.map(|(_, reply)| format!("{}: {}\n", speaker(reply), said(reply, REPLY_CHARS))).collect()
+}
+
+pub fn landing(thread: &Thread) -> &'static str {
+    match thread.landing {
+        Some(Landing::Applied) => "merged: with what was asked for\n",
+        Some(Landing::Changed) => "merged: with these lines changed\n",
+        Some(Landing::Unchanged) => "merged: with these lines as they were\n",
+        Some(Landing::Gone) | None => "",
+    }
+}
+
+fn said(remark: &Remark, limit: usize) -> String {
+    let body = Body::parse(&remark.body);
+    let mut parts = Vec::new();
+    parts.extend((!body.quoted.is_empty()).then(|| format!("(quoting: {})", line(&body.quoted, 90))));
+    parts.extend((!body.prose.is_empty()).then(|| line(&body.prose, limit)));
+    parts.extend(body.code_blocks.iter().take(2).map(|code| format!("(code: {})", line(code, CODE_CHARS))));
+    parts.extend(body.suggestion.map(|code| match code.trim() {
+        "" => "(suggests deleting the lines)".to_owned(),
+        code => format!("(suggests: {})", line(code, CODE_CHARS)),
+    }));
+    if parts.is_empty() { "(a link or a picture)".to_owned() } else { parts.join(" ") }
+}
+
+/// One line of at most about `limit` characters, keeping both ends. Secrets are masked first, since cutting one in
+/// half would hide it from the mask.
+pub fn line(text: &str, limit: usize) -> String {
+    let rows: Vec<String> = secrets::mask(text).lines().map(one_line).collect();
+    let chars: Vec<char> = rows.join(" ⏎ ").chars().collect();
+    if chars.len() <= limit {
+        return chars.into_iter().collect();
+    }
+    let (head, tail) = (&chars[..limit * 2 / 3], &chars[chars.len() - limit / 3..]);
+    format!("{} […] {}", String::from_iter(head), String::from_iter(tail))
+}

@@ -1,0 +1,7 @@
+//! The questions that models are asked. Each has its instructions in a Markdown file beside it.
+
+pub mod excerpt;
+pub mod group;
+pub mod read;
+pub mod relate;
+pub mod write;

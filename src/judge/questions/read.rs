@@ -1,0 +1,71 @@
+//! How did each thread end, and what is its general point?
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::excerpt;
+use crate::domain::thread::{Outcome, Thread};
+use crate::judge::builtin::outcome::declared;
+use crate::judge::question::{Question, Tier, covers, list, number, object, one_of, text};
+
+pub struct ReadThreads {
+    input: String,
+    count: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    pub threads: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+pub struct Entry {
+    pub n: usize,
+    pub outcome: String,
+    pub point: String,
+    pub reason: String,
+}
+
+impl ReadThreads {
+    pub fn new<'a>(shown: impl ExactSizeIterator<Item = &'a str>) -> Self {
+        Self {
+            count: shown.len(),
+            input: shown.zip(1..).map(|(thread, n): (_, usize)| format!("[{n}] {thread}")).collect(),
+        }
+    }
+
+    /// Replies are left out where code has read the outcome from them.
+    pub fn show(thread: &Thread) -> String {
+        match declared(thread) {
+            Some(Outcome::Accepted) => excerpt::opening(thread) + "author: Valid.\n",
+            _ => excerpt::opening(thread) + &excerpt::replies(thread) + excerpt::landing(thread),
+        }
+    }
+}
+
+impl Question for ReadThreads {
+    type Answer = Answer;
+    const KIND: &'static str = "read-threads";
+    const TIER: Tier = Tier::Fast;
+    const INSTRUCTIONS: &'static str = include_str!("read.md");
+
+    fn schema() -> Value {
+        let outcome = one_of(&["accepted", "partial", "rejected", "open", "none"]);
+        object([(
+            "threads",
+            list(object([("n", number()), ("outcome", outcome), ("point", text()), ("reason", text())])),
+        )])
+    }
+
+    fn input(&self) -> &str {
+        &self.input
+    }
+
+    fn answer_tokens(&self) -> u64 {
+        self.count as u64 * 36
+    }
+
+    fn check(&self, answer: &Answer) -> Result<(), String> {
+        covers(&answer.threads.iter().map(|entry| entry.n).collect::<Vec<_>>(), self.count, "thread")
+    }
+}

@@ -1,0 +1,94 @@
+//! How should each of these lessons be worded?
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::excerpt;
+use crate::domain::thread::Settled;
+use crate::judge::question::{Question, Tier, covers, list, number, object, one_of, text, within};
+
+pub struct WriteLessons {
+    input: String,
+    /// How many threads each lesson shows.
+    sizes: Vec<usize>,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    pub lessons: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+pub struct Entry {
+    pub n: usize,
+    pub rule: String,
+    pub when: String,
+    pub look_at: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub paths: Vec<String>,
+    pub wrong: String,
+    pub right: String,
+    pub needs: Vec<String>,
+    pub unrelated: Vec<usize>,
+}
+
+impl WriteLessons {
+    /// Each lesson as `show` gives it, with its number of threads.
+    pub fn new<'a>(lessons: impl Iterator<Item = (&'a str, usize)>) -> Self {
+        let (shown, sizes): (Vec<&str>, Vec<usize>) = lessons.unzip();
+        Self {
+            input: shown.iter().zip(1..).map(|(threads, n): (_, usize)| format!("=== Lesson {n}\n{threads}")).collect(),
+            sizes,
+        }
+    }
+
+    pub fn show(threads: &[&Settled]) -> String {
+        let show = |(Settled { thread, verdict }, n): (&Settled, usize)| {
+            let reason =
+                verdict.reason.as_ref().map(|reason| format!(": {}", excerpt::line(reason, 240))).unwrap_or_default();
+            format!("[{n}] {}outcome: {}{reason}\n", excerpt::opening(thread), verdict.outcome)
+        };
+        threads.iter().copied().zip(1..).map(show).collect()
+    }
+}
+
+impl Question for WriteLessons {
+    type Answer = Answer;
+    const KIND: &'static str = "write-lessons";
+    const TIER: Tier = Tier::Strong;
+    const INSTRUCTIONS: &'static str = include_str!("write.md");
+
+    fn schema() -> Value {
+        let lesson = object([
+            ("n", number()),
+            ("rule", text()),
+            ("when", text()),
+            ("look_at", text()),
+            ("type", one_of(&["correctness", "convention", "preference"])),
+            ("paths", list(text())),
+            ("wrong", text()),
+            ("right", text()),
+            ("needs", list(text())),
+            ("unrelated", list(number())),
+        ]);
+        object([("lessons", list(lesson))])
+    }
+
+    fn input(&self) -> &str {
+        &self.input
+    }
+
+    fn answer_tokens(&self) -> u64 {
+        self.sizes.len() as u64 * 140
+    }
+
+    fn check(&self, answer: &Answer) -> Result<(), String> {
+        covers(&answer.lessons.iter().map(|entry| entry.n).collect::<Vec<_>>(), self.sizes.len(), "lesson")?;
+        answer.lessons.iter().try_for_each(|Entry { n, rule, unrelated, .. }| match rule.trim() {
+            "" => Err(format!("lesson {n} has an empty `rule`")),
+            _ => within(unrelated.iter().copied(), self.sizes[n - 1], "thread")
+                .map_err(|problem| format!("in lesson {n}, {problem}")),
+        })
+    }
+}

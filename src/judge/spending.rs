@@ -1,0 +1,134 @@
+//! What a run has used, and may use.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::backend::{Model, Usage};
+use crate::domain::pattern;
+use crate::domain::text::counted;
+
+/// Close enough for English and code, with every tokenizer in use.
+pub const BYTES_PER_TOKEN: usize = 4;
+/// Providers charge about this share for input that they had cached.
+const CACHED_SHARE: f64 = 0.1;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub calls: u64,
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// For the calls whose price is known.
+    pub dollars: f64,
+    pub unpriced_calls: u64,
+}
+
+impl Spent {
+    pub fn of(usage: Usage, model: &Model) -> Self {
+        let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens) as f64;
+        let input = fresh + usage.cached_tokens as f64 * CACHED_SHARE;
+        let by_list = model.price.map(|price| (input * price.input + usage.output_tokens as f64 * price.output) / 1e6);
+        let dollars = usage.dollars.or(by_list);
+        Self {
+            calls: 1,
+            input_tokens: usage.input_tokens,
+            cached_tokens: usage.cached_tokens,
+            output_tokens: usage.output_tokens,
+            dollars: dollars.unwrap_or(0.0),
+            unpriced_calls: u64::from(dollars.is_none()),
+        }
+    }
+
+    pub fn of_bytes(input: usize, output: usize, model: &Model) -> Self {
+        let [input_tokens, output_tokens] = [input, output].map(|bytes| bytes.div_ceil(BYTES_PER_TOKEN) as u64);
+        Self::of(Usage { input_tokens, output_tokens, ..Usage::default() }, model)
+    }
+
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            calls: self.calls + other.calls,
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            dollars: self.dollars + other.dollars,
+            unpriced_calls: self.unpriced_calls + other.unpriced_calls,
+        }
+    }
+
+    pub fn known_dollars(&self) -> Option<f64> {
+        (self.unpriced_calls == 0).then_some(self.dollars)
+    }
+}
+
+impl fmt::Display for Spent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = |number: u64, noun| counted(usize::try_from(number).unwrap_or(usize::MAX), noun);
+        write!(f, "{}", count(self.calls, "model call"))?;
+        if self.calls > 0 {
+            write!(f, ", {} in, {} out", count(self.input_tokens, "token"), count(self.output_tokens, "token"))?;
+            self.known_dollars().map_or(Ok(()), |dollars| write!(f, ", about ${dollars:.2}"))?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Budget {
+    Dollars(f64),
+    Tokens(u64),
+}
+
+impl Budget {
+    pub fn allows(self, spent: Spent) -> bool {
+        match self {
+            Self::Dollars(dollars) => spent.dollars <= dollars,
+            Self::Tokens(tokens) => spent.input_tokens.saturating_add(spent.output_tokens) <= tokens,
+        }
+    }
+}
+
+impl FromStr for Budget {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shape = pattern!(
+            r"(?i)^\s*(?:\$?(?<dollars>\d*\.?\d+)\s*(?:usd|\$)?|(?<tokens>\d*\.?\d+)\s*(?<scale>[km]?)\s*(?:tokens?)?)\s*$"
+        );
+        let parts = shape.captures(text).ok_or("give dollars, as 2.50, or tokens, as 300k")?;
+        let number = |name| parts.name(name).and_then(|digits| digits.as_str().parse::<f64>().ok());
+        let scale = match parts.name("scale").map(|scale| scale.as_str()) {
+            Some("k" | "K") => 1e3,
+            Some("m" | "M") => 1e6,
+            _ => 1.0,
+        };
+        Ok(number("dollars")
+            .map_or_else(|| Self::Tokens((number("tokens").unwrap_or(0.0) * scale) as u64), Self::Dollars))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::backend::Price;
+
+    #[test]
+    fn a_budget_is_dollars_unless_it_says_tokens() {
+        let read = ["2.50", "$3", "300k", "900 tokens", "-1"].map(|text| text.parse().ok());
+        let expected =
+            [Budget::Dollars(2.5), Budget::Dollars(3.0), Budget::Tokens(300_000), Budget::Tokens(900)].map(Some);
+        assert_eq!((&read[..4], read[4]), (&expected[..], None));
+    }
+
+    #[test]
+    fn cached_input_costs_a_tenth() {
+        let model = Model { name: "m".into(), price: Some(Price { input: 2.0, output: 10.0 }) };
+        let usage = Usage { input_tokens: 2_000_000, cached_tokens: 1_000_000, output_tokens: 100_000, dollars: None };
+        assert_eq!(
+            Spent::of(usage, &model).to_string(),
+            "1 model call, 2,000,000 tokens in, 100,000 tokens out, about $3.20"
+        );
+    }
+}
