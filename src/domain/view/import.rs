@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+use super::render::DEFAULT_CHECK;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson};
-use crate::domain::pattern;
 use crate::domain::people::Role;
 use crate::domain::standing::Standing;
 use crate::domain::thread::{Basis, Outcome, Source, ThreadKey};
+use crate::domain::{pattern, scope};
 
 /// Adds the entries that precedent did not write, and returns how many. With `recover_notes`, for when the ledger
 /// was lost, its own LOCAL entries are added too. The error says why the text is not a view.
@@ -72,7 +73,7 @@ fn entries(text: &str) -> Result<Vec<Entry>, String> {
             let field = item.and_then(|item| pattern!(r"^\**([A-Za-z][A-Za-z ]{0,15}?)\**:\**\s*(.*)").captures(item));
             match (&mut open_field, entries.last_mut(), field, item) {
                 _ if is_filler => {}
-                (Some(open), Some(entry), Some(field), _) if !line.contains(" · id ") => {
+                (Some(open), Some(entry), Some(field), _) if !entry.is_followed_by_our_line(line) => {
                     *open = field[1].to_lowercase();
                     entry.fields.insert(open.clone(), field[2].trim().to_owned());
                 }
@@ -82,7 +83,7 @@ fn entries(text: &str) -> Result<Vec<Entry>, String> {
                     *value = format!("{value} {}", line.trim()).trim().to_owned();
                 }
                 (.., Some(item)) => {
-                    entries.push(Entry::compressed(section, item));
+                    entries.push(Entry::our_line(section, item).unwrap_or_else(|| Entry::compressed(section, item)));
                     open_field = None;
                 }
                 _ => return Err(format!("line {number} belongs to no entry")),
@@ -101,13 +102,46 @@ fn standing_of(heading: &str) -> Option<Standing> {
     heading.split_whitespace().next()?.to_lowercase().trim_end_matches('s').parse().ok()
 }
 
+/// Undoes what writing the view did to a note: its escapes, and the words that stand for paths or for nothing.
+fn as_it_was_noted(mut lesson: Lesson) -> Lesson {
+    lesson.look_at.take_if(|text| text == DEFAULT_CHECK);
+    let spans = pattern!("`([^`]+)`").captures_iter(lesson.when.as_deref().unwrap_or_default());
+    let globs: Vec<String> = spans.map(|span| span[1].to_owned()).collect();
+    if lesson.when == Some(scope::describe(&globs)) && scope::compile(&globs).is_ok() {
+        (lesson.when, lesson.paths) = (None, Some(globs).filter(|globs| !globs.is_empty()));
+    }
+    let because = lesson.note.iter_mut().map(|note| &mut note.because);
+    for text in because.chain([&mut lesson.rule, &mut lesson.when, &mut lesson.look_at]).flatten() {
+        *text = pattern!(r"(`[^`]*`)|\\(.)").replace_all(text, "$1$2").into_owned();
+    }
+    lesson
+}
+
 impl Entry {
-    /// The one-line form: a title, then its type, date and Verify in any order.
+    /// Our own entries end with their id. Until then, a line is a field whatever a comment put in it.
+    fn is_followed_by_our_line(&self, line: &str) -> bool {
+        let is_field = pattern!(r"^- (Applies when|Check|Why|Taken in part|Reopened|Source|Verify): ").is_match(line);
+        pattern!(r" · id [\w-]+$").is_match(line) && (self.fields.contains_key("id") || !is_field)
+    }
+
+    /// Our own one-line form. It is read from its end, since the title may be a comment that imitates the rest.
+    fn our_line(section: Standing, line: &str) -> Option<Self> {
+        let ending = pattern!(r"^(.*) · id ([\w-]+)$").captures(line)?;
+        let mut entry = Self { section, title: ending[1].to_owned(), fields: [("id".into(), ending[2].into())].into() };
+        let parts = pattern!(r"^(.*) · (\w+) · ([\d-]+|unknown)(?: · (LOCAL))?(?: · reopened)? · Verify: (.*)$");
+        if let Some(parts) = parts.captures(&ending[1]) {
+            entry.title = parts[1].to_owned();
+            let named = ["type", "last evidence", "source", "verify"].into_iter().zip(parts.iter().skip(2));
+            entry.fields.extend(named.filter_map(|(name, part)| Some((name.to_owned(), part?.as_str().to_owned()))));
+        }
+        Some(entry)
+    }
+
+    /// Someone else's one-line form: a title, then its type, date and Verify in any order.
     fn compressed(section: Standing, line: &str) -> Self {
         let mut fields = BTreeMap::new();
         let mut end = line.len();
         let parts = [
-            ("id", pattern!(r" · id ([\w-]+)$")),
             ("verify", pattern!(r"\W+Verify: (.*)")),
             ("source", pattern!(r"\W+(LOCAL)\b")),
             ("last evidence", pattern!(r"[\s·—–(,|-]+(\d{4}-\d\d-\d\d)")),
@@ -115,7 +149,7 @@ impl Entry {
         ];
         for (name, part) in parts {
             if let Some(found) = part.captures(line) {
-                fields.insert(name.to_owned(), found[1].split(" · id ").next().unwrap_or_default().to_owned());
+                fields.insert(name.to_owned(), found[1].to_owned());
                 end = end.min(found.get_match().start());
             }
         }
@@ -149,7 +183,8 @@ impl Entry {
         if self.is_local() {
             let because = ["why", "because", "reason", "reasoning"].iter().find_map(|name| self.field(name));
             let note = Some(Decision { because, date: self.date() });
-            return Lesson { rule: Some(rule), when, look_at, kind, note, ..lesson };
+            let lesson = Lesson { rule: Some(rule), when, look_at, kind, note, ..lesson };
+            return if self.field("id").is_some() { as_it_was_noted(lesson) } else { lesson };
         }
         let rule = pattern!(r"\s+[—–-]+\s+rejected in .*$").replace(&rule, "").into_owned();
         lesson.evidence = self.evidence(&rule);

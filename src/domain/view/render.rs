@@ -12,6 +12,7 @@ use crate::domain::thread::Outcome;
 
 /// Some agents read no more than 32 KiB of instructions. The rest is room for headings and the closing count.
 const ENTRY_BUDGET: usize = 32 * 1024 - 1024;
+pub(super) const DEFAULT_CHECK: &str = "the lines that the change adds";
 const MAX_PRS_LISTED: usize = 8;
 const MAX_BOTS_LISTED: usize = 20;
 const SECTIONS: [(Standing, &str, usize); 4] = [
@@ -123,7 +124,7 @@ fn full_entry(ranked: &Ranked, title: &str, last_evidence: &str) -> String {
     let mut entry = format!("### {title}\n");
     let mut field = |name: &str, value: &str| entry.push_str(&format!("- {name}: {value}\n"));
     field("Applies when", &inert_markdown(&lesson.condition()));
-    field("Check", &inert_markdown(lesson.look_at().unwrap_or("the lines that the change adds")));
+    field("Check", &inert_markdown(lesson.look_at().unwrap_or(DEFAULT_CHECK)));
     if let Some(because) = lesson.note.as_ref().and_then(|note| note.because.as_ref()) {
         field("Why", &inert_markdown(because));
     }
