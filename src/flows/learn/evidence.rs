@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use super::sync::Names;
 use crate::domain::corrections::requote;
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
@@ -10,6 +11,7 @@ use crate::domain::lesson::Evidence;
 use crate::domain::pattern;
 use crate::domain::pull::{Post, Pull, PullState};
 use crate::domain::thread::{BUILTIN, Basis, Settled, Source, ThreadKey};
+use crate::judge::builtin::point::Point;
 use crate::repo::store::Store;
 
 /// Whether this clone's account of a thread should replace the ledger's.
@@ -34,15 +36,19 @@ pub fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
 
 /// Drops the evidence whose comment was deleted, hidden, or edited into saying nothing.
 pub fn forget_deleted(ledger: &mut Ledger, threads: &HashMap<ThreadKey, &Settled>, store: &Store) -> Result<()> {
+    let names = Names::of(store)?;
+    let makes_no_point = |key: &ThreadKey, evidence: &Evidence| {
+        threads.get(key).is_none_or(|seen| seen.thread.as_of > evidence.as_of && Point::of(&seen.thread).is_none())
+    };
     for lesson in ledger.lessons.values_mut() {
         let mut gone = Vec::new();
         let unseen = lesson
             .evidence
             .iter()
             .chain(&lesson.contrary)
-            .filter(|(key, _)| key.source != Source::Imported && !threads.contains_key(key));
+            .filter(|(key, evidence)| key.source != Source::Imported && makes_no_point(key, evidence));
         for (key, evidence) in unseen {
-            if store.pull(evidence.pr)?.is_some_and(|pull| shows_deletion(&pull, *key, evidence)) {
+            if store.pull(evidence.pr)?.is_some_and(|pull| shows_deletion(&pull, *key, evidence, &names)) {
                 gone.push(*key);
             }
         }
@@ -57,7 +63,7 @@ pub fn forget_deleted(ledger: &mut Ledger, threads: &HashMap<ThreadKey, &Settled
     Ok(())
 }
 
-fn shows_deletion(pull: &Pull, key: ThreadKey, evidence: &Evidence) -> bool {
+fn shows_deletion(pull: &Pull, key: ThreadKey, evidence: &Evidence, names: &Names) -> bool {
     // A fork can share its parent's ledger, and has other pull requests under the same numbers.
     let repository = |url: &str| pattern!(r"([^/]+/[^/]+)/pulls?/\d+").captures(url).map(|link| link[1].to_lowercase());
     let posts: Vec<&Post> = match key.source {
@@ -70,5 +76,6 @@ fn shows_deletion(pull: &Pull, key: ThreadKey, evidence: &Evidence) -> bool {
         pull.updated_at > evidence.as_of || (pull.updated_at == evidence.as_of && key.source != Source::Review);
     let changed =
         posts.iter().find(|post| post.id == key.id).is_none_or(|post| post.hidden || post.updated_at > evidence.as_of);
-    is_newer && changed && repository(&pull.url) == repository(&evidence.url)
+    let cited = repository(&evidence.url);
+    is_newer && changed && (cited == repository(&pull.url) || cited.is_some_and(|name| names.has(&name)))
 }

@@ -22,7 +22,7 @@ const MIN_QUOTA: u64 = 100;
 const PAGE_SIZES: [usize; 3] = [5, 25, 100];
 
 const REPOSITORY: &str = "repository";
-const BACKUP_NAME: &str = "backup name";
+const NAMES: &str = "names";
 const COVERAGE: &str = "coverage";
 const ABSENT_PULLS: &str = "absent pulls";
 pub const OWN_PULLS: &str = "own pulls";
@@ -32,6 +32,31 @@ pub struct OwnPulls {
     pub login: String,
     /// Newest first.
     pub numbers: Vec<u64>,
+}
+
+/// Every `owner/name` that the stored history has gone by, the first seen first.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Names(Vec<String>);
+
+impl Names {
+    pub fn of(store: &Store) -> Result<Self> {
+        Ok(if store.has_pulls()? { store.get(NAMES)?.unwrap_or_default() } else { Self::default() })
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    /// The name that the store goes by, if `name` is not known to be the same repository.
+    fn other_than(&self, name: &str) -> Option<&String> {
+        self.0.last().filter(|_| !self.has(name))
+    }
+
+    fn add(&mut self, name: &str) {
+        if !self.has(name) {
+            self.0.push(name.to_owned());
+        }
+    }
 }
 
 /// The stretch of history, in order of update, that the store holds without a gap.
@@ -46,6 +71,15 @@ struct Coverage {
     reaches_the_start: bool,
     /// A first run has finished, so a plain `learn` takes only what is new.
     established: bool,
+}
+
+impl Coverage {
+    /// Where the part of it that is in scope begins.
+    fn start(&self, scope: &Scope) -> Timestamp {
+        // The last second may have been read in part, and is before `oldest`.
+        let oldest = self.oldest.and_then(|oldest| oldest.checked_sub(SignedDuration::from_secs(1)).ok());
+        oldest.max(if let Scope::Since(since) = scope { Some(*since) } else { None }).unwrap_or(Timestamp::MIN)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -76,19 +110,16 @@ pub fn from_forge(
             ),
         ));
     }
-    claim_store(store, &overview.repository, progress)?;
+    claim_store(forge, store, &overview.repository, progress)?;
     if let Some(parent) = &overview.repository.parent {
         let name = &overview.repository.name;
         progress.notice(&format!(
             "{name} is a fork. To learn from the reviews of {parent} instead, pass `--repo {parent}`."
         ));
     }
-    if refresh {
-        store.set(COVERAGE, &Coverage::default())?;
-    }
 
     let known = if refresh { HashMap::new() } else { store.pull_statuses()? };
-    let mut sync = Sync { forge, store, progress, known, changed: 0 };
+    let mut sync = Sync { forge, store, progress, known, refresh, changed: 0 };
     match scope {
         Scope::Pulls(numbers) => {
             if let Some(missing) = sync.numbered(numbers)?.first() {
@@ -113,7 +144,8 @@ pub fn from_forge(
 }
 
 /// Pull request numbers mean nothing across repositories, so a store holds one.
-fn claim_store(store: &Store, repository: &Repository, progress: &dyn Progress) -> Result<()> {
+fn claim_store(forge: &mut dyn Forge, store: &Store, repository: &Repository, progress: &dyn Progress) -> Result<()> {
+    let mut names = Names::of(store)?;
     match store.get::<Repository>(REPOSITORY)? {
         Some(known) if known.id != repository.id && store.has_pulls()? => {
             return Err(another_repository(store, &known.name, &repository.name));
@@ -121,9 +153,23 @@ fn claim_store(store: &Store, repository: &Repository, progress: &dyn Progress) 
         Some(known) if known.id == repository.id && known.name != repository.name => {
             progress.notice(&format!("{} has been renamed to {}.", known.name, repository.name));
         }
-        _ => {}
+        Some(_) => {}
+        None => {
+            if let Some(backed_up) = names.other_than(&repository.name) {
+                let newest = Vec::from_iter(store.pull_statuses()?.into_keys().max());
+                if !forge.pulls(&newest)?.first().map_or(Ok(false), |pull| is_stored(store, pull))? {
+                    return Err(another_repository(store, backed_up, &repository.name));
+                }
+            }
+        }
     }
-    store.set(REPOSITORY, repository)
+    names.add(&repository.name);
+    store.atomically(|| store.set(NAMES, &names).and_then(|()| store.set(REPOSITORY, repository)))
+}
+
+/// A backup has no repository id. What tells a rename from another repository is a pull request that both have.
+fn is_stored(store: &Store, pull: &Pull) -> Result<bool> {
+    Ok(store.pull(pull.number)?.is_some_and(|ours| ours.created_at == pull.created_at))
 }
 
 fn another_repository(store: &Store, known: &str, asked: &str) -> Error {
@@ -138,6 +184,7 @@ struct Sync<'a> {
     store: &'a Store,
     progress: &'a dyn Progress,
     known: HashMap<u64, PullStatus>,
+    refresh: bool,
     changed: usize,
 }
 
@@ -146,7 +193,8 @@ impl Sync<'_> {
         let mut coverage: Coverage = self.store.get(COVERAGE)?.unwrap_or_default();
         match coverage.newest {
             Some(newest) => {
-                coverage.newest = Some(self.catch_up(newest)?);
+                let from = if self.refresh { coverage.start(scope).min(newest) } else { newest };
+                coverage.newest = Some(self.catch_up(from)?.max(newest));
                 self.store.set(COVERAGE, &coverage)?;
             }
             // The repository had no pull requests last time.
@@ -191,11 +239,11 @@ impl Sync<'_> {
         self.store.set(COVERAGE, &Coverage { established: true, ..coverage })
     }
 
-    /// Reads what was updated since `newest`, and returns the new newest. Until it returns, the old one stands.
-    fn catch_up(&mut self, newest: Timestamp) -> Result<Timestamp> {
+    /// Reads what was updated since `from`, and returns the newest update. Until it returns, the coverage stands.
+    fn catch_up(&mut self, from: Timestamp) -> Result<Timestamp> {
         self.progress.stage("Syncing what is new", None);
-        let listed = self.walk(Order::Updated, &|pull| pull.updated_at >= newest)?;
-        Ok(listed.iter().map(|pull| pull.updated_at).fold(newest, Ord::max))
+        let listed = self.walk(Order::Updated, &|pull| pull.updated_at >= from)?;
+        Ok(listed.iter().map(|pull| pull.updated_at).fold(from, Ord::max))
     }
 
     fn after(&mut self, number: u64) -> Result<()> {
@@ -278,11 +326,18 @@ pub fn from_backup(dir: &Path, store: &Store, scope: &Scope, progress: &dyn Prog
     progress.stage("Reading the backup", Some(files.len() as u64));
     store.atomically(|| {
         let (mut synced, mut found) = (Synced::default(), BTreeSet::new());
+        let mut names = Names::of(store)?;
+        let known = names.0.last().cloned();
+        let (mut is_same, mut named) = (false, BTreeSet::new());
         for batch in files.chunks(200) {
             let read: Vec<Result<Pull>> = batch.par_iter().map(|path| backup::read(path)).collect();
             for pull in read {
                 let pull = pull?;
-                synced.repository = backup::repository_name(&pull).or(synced.repository);
+                if let Some(name) = backup::repository_name(&pull) {
+                    is_same = is_same || names.other_than(&name).is_none() || is_stored(store, &pull)?;
+                    named.insert(name.clone());
+                    synced.repository = Some(name);
+                }
                 let in_range = match scope {
                     Scope::Since(since) => pull.updated_at >= *since,
                     Scope::After(number) => pull.number > *number,
@@ -302,13 +357,14 @@ pub fn from_backup(dir: &Path, store: &Store, scope: &Scope, progress: &dyn Prog
                 "check the number after `--pr`",
             ));
         }
-        match (store.get::<String>(BACKUP_NAME)?, &synced.repository) {
-            (Some(known), Some(name)) if !known.eq_ignore_ascii_case(name) => {
-                return Err(another_repository(store, &known, name));
-            }
-            (_, Some(name)) => store.set(BACKUP_NAME, name)?,
-            _ => {}
+        if let (false, Some(known), Some(name)) = (is_same, &known, &synced.repository) {
+            return Err(another_repository(store, known, name));
         }
+        named.iter().for_each(|name| names.add(name));
+        store.set(NAMES, &names)?;
+        // The forge's name is the current one.
+        let current = store.get::<Repository>(REPOSITORY)?.map(|repository| repository.name);
+        synced.repository = current.filter(|name| names.has(name)).or(synced.repository);
         Ok(synced)
     })
 }
