@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::error::{Error, Result};
 use super::lesson::{Draft, Evidence, Lesson, LessonId};
+use super::people::{People, Role};
 use super::thread::{Source, ThreadKey};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -83,6 +84,22 @@ impl Ledger {
             }
         }
         self.lessons.retain(|_, lesson| lesson.is_pinned() || !lesson.evidence.is_empty());
+    }
+
+    /// Marks the evidence of accounts that were listed as bots after it was entered.
+    pub fn mark_bots(&mut self, people: &People) {
+        let all = self
+            .lessons
+            .values_mut()
+            .flat_map(|lesson| lesson.evidence.values_mut().chain(lesson.contrary.values_mut()));
+        for evidence in all.filter(|evidence| !evidence.role.is_bot()) {
+            let login = evidence.reviewer.as_deref().unwrap_or_default().to_lowercase();
+            if people.review_bots.contains(&login) {
+                evidence.role = Role::ReviewBot;
+            } else if people.bot_accounts.contains(&login) {
+                evidence.role = Role::Bot;
+            }
+        }
     }
 
     /// Pairs of lessons that share a thread or an id.

@@ -79,6 +79,8 @@ impl<'a> Project<'a> {
         let _lock = self.workspace.write_lock()?;
         let Import { mut ledger, view, imported } = self.import()?;
         let value = change(&mut ledger)?;
+        let people = self.people(&ledger);
+        ledger.mark_bots(&people);
         ledger.reconcile();
 
         self.workspace.register_with_git()?;
@@ -90,7 +92,7 @@ impl<'a> Project<'a> {
         }
         write(&self.workspace.locate(LEDGER)?, &ledger_file::render(&ledger))?;
         let last_sample = || Store::open_existing(&self.workspace.store_path()).ok()??.get(SAMPLE).ok()?;
-        let text = view::render(&ledger, &self.people(&ledger), sample.cloned().or_else(last_sample).as_ref());
+        let text = view::render(&ledger, &people, sample.cloned().or_else(last_sample).as_ref());
         let view_problem = view.and_then(|path| write(&path, &text)).err();
         Ok(Saved { value, ledger, view_problem })
     }
