@@ -60,16 +60,16 @@ pub fn parse(text: &str, path: &Path) -> Result<Ledger> {
         ledger.absorb(Ledger { repository, bot_accounts, lessons, ..Ledger::default() });
     }
     for (id, lesson) in &ledger.lessons {
-        let complain = |problem: String| {
-            let line =
-                toml_text::line_at(text, text.find(&format!("\n{id}.")).or(text.find(id.as_str())).unwrap_or(0) + 1);
+        let complain = |field: &str, problem: String| {
+            let nearest = [format!("\n{id}.{field}"), format!("\n{id}."), id.to_string()];
+            let line = toml_text::line_at(text, nearest.iter().find_map(|key| text.find(key)).unwrap_or(0) + 1);
             Err(Error::failed(format!("{}:{line}: the lesson {id} {problem}", path.display()), MEND))
         };
         if let Some(Err(error)) = lesson.paths.as_deref().map(scope::compile) {
-            return complain(format!("has a bad path: {error}"));
+            return complain("paths", format!("has a bad path: {error}"));
         }
         if lesson.note.is_some() && lesson.rule().trim().is_empty() {
-            return complain("is a note with no rule".to_owned());
+            return complain("rule", "is a note with no rule".to_owned());
         }
     }
     ledger.reconcile();

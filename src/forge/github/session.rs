@@ -51,6 +51,7 @@ impl<'a> Session<'a> {
                 serde_json::from_value(data)
                     .map_err(|error| Fault::TooHeavy(format!("the answer was incomplete ({error})")))
             });
+            let unreachable = matches!(answer, Err(Fault::Unreachable(_)));
             let reason = match answer {
                 Ok(answer) => {
                     self.answers_in_a_row += 1;
@@ -73,11 +74,13 @@ impl<'a> Session<'a> {
                     (self.batch, self.answers_in_a_row) = (request.size / 2, 0);
                     format!("{reason}; asking for {} at a time", self.batch)
                 }
-                Err(Fault::TooHeavy(reason) | Fault::Passing(reason)) => reason,
+                Err(Fault::TooHeavy(reason) | Fault::Passing(reason) | Fault::Unreachable(reason)) => reason,
             };
             failures += 1;
             if failures > MAX_FAILURES {
-                return Err(Error::failed(format!("the sync gave up after {failures} tries: {reason}"), RESUME));
+                let check = if unreachable { "check the host's name, the network and HTTPS_PROXY, then " } else { "" };
+                let cause = format!("the sync gave up after {failures} tries: {reason}");
+                return Err(Error::failed(cause, format!("{check}{RESUME}")));
             }
             self.progress.waiting(&format!("{reason}; trying again"));
             sleep((Duration::from_millis(50) * 2_u32.pow(failures)).min(self.max_wait));

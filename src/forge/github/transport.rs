@@ -24,6 +24,8 @@ pub enum Fault {
     TooHeavy(String),
     /// Asking again may work.
     Passing(String),
+    /// No connection was made. Asking again may work, or the address or the proxy is wrong.
+    Unreachable(String),
     /// With how long to wait, if the server said.
     Limited(Option<Duration>),
     /// An older server lacks these fields.
@@ -140,7 +142,7 @@ impl Transport {
                 "add your CA to the system's trust store, or name its file in SSL_CERT_FILE",
             ))
         } else if error.is_connect() {
-            Fault::Passing(format!("cannot reach {host} ({reasons})"))
+            Fault::Unreachable(format!("cannot reach {host} ({reasons})"))
         } else if error.is_timeout() {
             Fault::TooHeavy("the request timed out".to_owned())
         } else {
