@@ -1,0 +1,18 @@
+//! Runs the real binary in a sealed environment. Every repository, person and comment here is invented.
+#![cfg(unix)]
+
+mod backups;
+mod bad_input;
+mod commands;
+mod corrections;
+mod embeddings;
+mod faults;
+mod hostile_text;
+mod lessons;
+mod outcomes;
+mod resolution;
+mod sharing;
+mod support;
+mod sync;
+mod view;
+mod worktrees;

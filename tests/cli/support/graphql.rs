@@ -1,0 +1,176 @@
+//! The mock's answers. It goes by the name of the operation, and reads the query only where that changes the shape.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::github::{Call, State};
+use super::history::{AUTHOR, Comment, Pull, time};
+
+const FULL_PAGE: usize = 100;
+
+pub fn answer(state: &State, call: &Call) -> Value {
+    let lacking = state.lacks.iter().filter(|field| call.query.split(' ').any(|word| word == **field));
+    let errors: Vec<Value> =
+        lacking.map(|field| json!({"message": format!("Field '{field}' doesn't exist on type 'Node'")})).collect();
+    if !errors.is_empty() {
+        return json!({"errors": errors});
+    }
+    if let (Some(owner), Some(name)) = (call.variables["owner"].as_str(), call.variables["name"].as_str()) {
+        let asked = format!("{owner}/{name}");
+        if asked != state.name && !state.redirects.contains(&asked.as_str()) {
+            return with_absences(json!({"repository": null}), true);
+        }
+    }
+    let graph = Graph { state, call };
+    match call.operation.as_str() {
+        "Overview" => json!({"data": {"repository": {
+            "id": state.id, "nameWithOwner": state.name, "pullRequests": {"totalCount": state.pulls.len()},
+            "parent": state.parent.map(|name| json!({"nameWithOwner": name})),
+        }}}),
+        "Page" => json!({"data": {"repository": {"pullRequests": graph.page()}}}),
+        "Numbered" => graph.numbered(),
+        "Threads" => graph.threads(),
+        "More" => json!({"data": {"node": {"more": graph.more()}}}),
+        "OwnPulls" => json!({"data": {"viewer": {"login": AUTHOR}, "search": {"nodes": graph.own_pulls()}}}),
+        other => json!({"errors": [{"message": format!("the mock has no operation {other}")}]}),
+    }
+}
+
+fn with_absences(data: Value, any: bool) -> Value {
+    match any {
+        true => json!({"data": data, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node."}]}),
+        false => json!({"data": data}),
+    }
+}
+
+struct Graph<'a> {
+    state: &'a State,
+    call: &'a Call,
+}
+
+impl Graph<'_> {
+    /// The cursor is a place in the order and not an offset, so it outlasts changes, as GitHub's does.
+    fn page(&self) -> Value {
+        let by_update = self.call.query.contains("UPDATED_AT");
+        let key = |pull: &Pull| (if by_update { pull.updated } else { pull.created }, pull.number);
+        let after: Option<(i64, u64)> = self.after().map(|cursor| serde_json::from_str(cursor).unwrap());
+        let mut rest: Vec<&Pull> =
+            self.state.pulls.iter().filter(|pull| after.is_none_or(|after| key(pull) < after)).collect();
+        rest.sort_by_key(|pull| Reverse(key(pull)));
+        let page = &rest[..rest.len().min(self.call.size())];
+        let cursor = page.last().map(|pull| json!(key(pull)).to_string());
+        json!({
+            "pageInfo": {"hasNextPage": page.len() < rest.len(), "endCursor": cursor},
+            "nodes": page.iter().map(|pull| self.pull(pull)).collect::<Value>(),
+        })
+    }
+
+    fn numbered(&self) -> Value {
+        let numbers = self.call.query.split("pullRequest(number: ").skip(1).map(|rest| rest.split(')').next().unwrap());
+        let found: serde_json::Map<String, Value> = numbers
+            .map(|number| (format!("pr{number}"), self.find(number).map(|pull| self.pull(pull)).into()))
+            .collect();
+        with_absences(json!({"repository": found}), found.values().any(Value::is_null))
+    }
+
+    fn threads(&self) -> Value {
+        let node = |id: &Value| {
+            let (number, at) = id.as_str()?.split_once('/')?;
+            let (pull, at) = (self.find(number)?, at.parse().ok()?);
+            (at < pull.threads.len()).then(|| self.thread(pull, at))
+        };
+        let nodes: Vec<Option<Value>> = self.call.variables["ids"].as_array().unwrap().iter().map(node).collect();
+        with_absences(json!({"nodes": nodes}), nodes.contains(&None))
+    }
+
+    fn more(&self) -> Value {
+        let id = self.call.variables["id"].as_str().unwrap();
+        let (number, thread) = id.split_once('/').map_or((id, None), |(number, at)| (number, at.parse::<usize>().ok()));
+        let (pull, from, size) = (self.find(number).unwrap(), self.after().unwrap().parse().unwrap(), self.call.size());
+        let comments = match thread {
+            Some(at) => &pull.threads[at].comments,
+            None if self.call.query.contains("more: reviews(") => &pull.reviews,
+            None if self.call.query.contains("more: comments(") => &pull.conversation,
+            None => return connection(pull.threads.len(), from, size, |at| self.thread(pull, at)),
+        };
+        self.comments(pull, comments, from, size)
+    }
+
+    /// Search does not follow a rename.
+    fn own_pulls(&self) -> Value {
+        let search = self.call.variables["search"].as_str().unwrap();
+        let here = search.contains(&format!("repo:{} ", self.state.name));
+        let mut own: Vec<&Pull> = self.state.pulls.iter().filter(|pull| here && pull.author == AUTHOR).collect();
+        own.sort_by_key(|pull| Reverse(pull.created));
+        own.iter().take(self.call.size()).map(|pull| json!({"number": pull.number})).collect()
+    }
+
+    fn after(&self) -> Option<&str> {
+        self.call.variables["after"].as_str()
+    }
+
+    fn find(&self, number: &str) -> Option<&Pull> {
+        let number: u64 = number.parse().ok()?;
+        self.state.pulls.iter().find(|pull| pull.number == number)
+    }
+
+    fn pull(&self, pull: &Pull) -> Value {
+        json!({
+            "id": pull.number.to_string(), "number": pull.number, "title": "An invented change",
+            "url": pull.url(self.state.name), "state": if pull.merged { "MERGED" } else { "OPEN" },
+            "createdAt": time(pull.created), "updatedAt": time(pull.updated),
+            "mergedAt": pull.merged.then(|| time(pull.updated)), "headRefOid": null,
+            "mergeCommit": pull.merge_commit.as_ref().map(|oid| json!({"oid": oid})), "author": actor(&pull.author),
+            "reviewThreads": connection(pull.threads.len(), 0, FULL_PAGE, |at| self.thread(pull, at)),
+            "reviews": self.comments(pull, &pull.reviews, 0, FULL_PAGE),
+            "comments": self.comments(pull, &pull.conversation, 0, FULL_PAGE),
+        })
+    }
+
+    fn thread(&self, pull: &Pull, at: usize) -> Value {
+        let (id, thread) = (format!("{}/{at}", pull.number), &pull.threads[at]);
+        if !self.call.query.contains("opening:") {
+            return json!({"id": id});
+        }
+        self.only_what_was_asked(json!({
+            "id": id, "isResolved": thread.resolved, "isOutdated": false, "diffSide": "RIGHT", "subjectType": "LINE",
+            "originalLine": thread.line(), "originalStartLine": null,
+            "opening": {"nodes": [{"path": thread.path, "diffHunk": thread.hunk()}]},
+            "comments": self.comments(pull, &thread.comments, 0, FULL_PAGE),
+        }))
+    }
+
+    fn comments(&self, pull: &Pull, comments: &[Comment], from: usize, size: usize) -> Value {
+        connection(comments.len(), from, size, |at| {
+            let comment = &comments[at];
+            self.only_what_was_asked(json!({
+                "fullDatabaseId": comment.id.to_string(), "databaseId": comment.id, "body": comment.body,
+                "url": format!("{}#c{}", pull.url(self.state.name), comment.id),
+                "state": if comment.pending { "PENDING" } else { "SUBMITTED" }, "minimizedReason": comment.hidden_as,
+                "createdAt": time(comment.created), "updatedAt": time(comment.updated),
+                "authorAssociation": comment.association, "author": actor(&comment.login),
+            }))
+        })
+    }
+
+    fn only_what_was_asked(&self, mut node: Value) -> Value {
+        node.as_object_mut().unwrap().retain(|field, _| self.call.query.contains(field));
+        node
+    }
+}
+
+fn connection(total: usize, from: usize, size: usize, node: impl Fn(usize) -> Value) -> Value {
+    let to = total.min(from + size);
+    let nodes: Value = (from..to).map(node).collect();
+    json!({"pageInfo": {"hasNextPage": to < total, "endCursor": to.to_string()}, "nodes": nodes})
+}
+
+/// In GraphQL a bot's login has no suffix, and a deleted account is `null`.
+fn actor(login: &str) -> Value {
+    match login.strip_suffix("[bot]") {
+        _ if login == "ghost" => Value::Null,
+        Some(login) => json!({"__typename": "Bot", "login": login}),
+        None => json!({"__typename": "User", "login": login}),
+    }
+}

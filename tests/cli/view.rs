@@ -1,0 +1,97 @@
+//! `.agents/review-lessons.md`: its layout, and what happens to one that was there first.
+
+use crate::support::*;
+
+const HAND_WRITTEN: &str = include_str!("../fixtures/review-lessons.md");
+
+#[test]
+fn the_view_has_its_header_sections_and_closing_count() {
+    let world = World::new();
+    let refusal = Pull::new(5).raises("ana", MONEY).answers("**Not applicable.** These are weights.");
+    world.learn(&[&shop()[..4], &[refusal]].concat()).ok();
+    let view = world.read(VIEW);
+    let expected = [
+        "# Review lessons — acme/shop\n",
+        "Collected 2026-06-01 · scanned 5 PRs · 5 threads · target 20 (short by 15)\n",
+        "Sources: line threads, review bodies, PR conversation, local\n",
+        "## Adopted\n",
+        "- Applies when: changing `shop/**/*.py`\n",
+        "- State: accepted\n",
+        "- Seen in: 2 PRs (#1, #3) · reviewers: 2\n- Last evidence: 2025-01-01\n- Verify: none\n",
+        "## Candidates\n",
+        "## Rejected points (do not apply)\n",
+        " — rejected in #5\n- Why: “These are weights.”\n",
+        "## Superseded\n",
+        "Left out: nothing.",
+    ];
+    expected
+        .iter()
+        .fold(view.as_str(), |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("{part}\n{view}")).1);
+}
+
+#[test]
+fn a_large_ledger_is_compressed_to_fit_and_loses_nothing() {
+    let world = World::new();
+    let note = |n| format!("n{n}.rule = \"Rule {n}: {}\"\nn{n}.note = {{}}\n", "keep it short, ".repeat(8));
+    world.write(LEDGER, format!("format = 1\n[lessons]\n{}", (0..300).map(note).collect::<String>()));
+    world.note("One more", &[]);
+    let view = world.read(VIEW);
+    assert!(view.len() < 32 * 1024);
+    assert_eq!(view.matches("\n### ").count(), 12);
+    let left_out = 301 - view.matches("Verify: none").count();
+    assert!(view.lines().last().unwrap().starts_with(&format!("Left out: {left_out} adopted.")), "{view}");
+    assert_eq!(world.lessons().len(), 301);
+}
+
+#[test]
+fn a_view_written_by_hand_is_imported_once_and_nothing_in_it_is_run() {
+    let world = World::new();
+    world.stand_in("touch", ": > \"$HOME/ran\"");
+    world.write(VIEW, HAND_WRITTEN);
+    world
+        .learn(&[Pull::new(1)])
+        .ok()
+        .notes("Imported 6 lessons")
+        .prints("2 adopted, 2 candidate, 1 rejected, 1 superseded");
+    let note = world.lesson("Name booleans");
+    assert_eq!((note.note, note.because.as_deref()), (true, Some("a bare noun reads as a thing, not a flag")));
+    let kept = std::fs::read_dir(world.path(".git/precedent")).unwrap().map(|entry| entry.unwrap().path());
+    assert_eq!(kept.filter(|path| std::fs::read(path).unwrap() == HAND_WRITTEN.as_bytes()).count(), 1);
+
+    let before = world.saved();
+    world.learn(&[Pull::new(1)]).ok().never_says("Imported");
+    assert_eq!(world.saved(), before);
+    assert!(!world.has("../home/ran"));
+}
+
+#[test]
+fn an_entry_added_to_our_own_view_is_taken_in() {
+    let world = World::new();
+    world.learn(&shop()).ok();
+    let entry = "### Store times in UTC\n- Why: servers span zones\n- Source: LOCAL\n\n## Candidates";
+    world.write(VIEW, world.read(VIEW).replace("## Candidates", entry));
+    world.run(&["learn", "--offline"]).ok().notes("Imported 1 lesson ").prints("3 adopted");
+}
+
+#[test]
+fn notes_come_back_from_the_view_when_the_ledger_is_lost() {
+    let world = World::new();
+    world.note("Return Vec<T>, not [T; N] or `a\\<b`", &["--paths", "db/**", "--paths", "*.rs"]);
+    world.note("Store times in UTC", &[]);
+    let before = (world.lessons(), world.read(VIEW));
+    world.remove(LEDGER);
+    world.note("Store times in UTC", &[]);
+    assert_eq!((world.lessons(), world.read(VIEW)), before);
+}
+
+#[test]
+fn a_view_that_cannot_be_read_is_never_overwritten() {
+    for text in [&b"# Things we learned\n\nBe kind.\n"[..], b"# Review lessons\n## Testing\n- a\n", b"caf\xe9\n"] {
+        let world = World::new();
+        world.write(VIEW, text);
+        world.learn(&shop()).exits(4).prints("2 adopted").notes("review-lessons.md").notes("hint:");
+        let run = world.run(&["note", "A rule", "--because", "x", "--json"]).exits(4);
+        assert_eq!(run.json()["missing"].as_array().unwrap().len(), 1);
+        assert_eq!((std::fs::read(world.path(VIEW)).unwrap(), world.lessons().len()), (text.to_vec(), 4));
+    }
+}
