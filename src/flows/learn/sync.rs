@@ -1,5 +1,7 @@
 //! Brings the store up to date from the forge or from a backup.
 
+mod identity;
+
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -7,6 +9,8 @@ use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::identity::Names;
+use self::identity::{NAMES, REPOSITORY, another_repository, claim_store, is_stored};
 use super::Scope;
 use crate::domain::error::{Error, Result};
 use crate::domain::progress::Progress;
@@ -21,8 +25,6 @@ const MIN_QUOTA: u64 = 100;
 /// Most runs find little that is new, so pages start small.
 const PAGE_SIZES: [usize; 3] = [5, 25, 100];
 
-const REPOSITORY: &str = "repository";
-const NAMES: &str = "names";
 const COVERAGE: &str = "coverage";
 const ABSENT_PULLS: &str = "absent pulls";
 pub const OWN_PULLS: &str = "own pulls";
@@ -32,31 +34,6 @@ pub struct OwnPulls {
     pub login: String,
     /// Newest first.
     pub numbers: Vec<u64>,
-}
-
-/// Every `owner/name` that the stored history has gone by, the first seen first.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Names(Vec<String>);
-
-impl Names {
-    pub fn of(store: &Store) -> Result<Self> {
-        Ok(if store.has_pulls()? { store.get(NAMES)?.unwrap_or_default() } else { Self::default() })
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|known| known.eq_ignore_ascii_case(name))
-    }
-
-    /// The name that the store goes by, if `name` is not known to be the same repository.
-    fn other_than(&self, name: &str) -> Option<&String> {
-        self.0.last().filter(|_| !self.has(name))
-    }
-
-    fn add(&mut self, name: &str) {
-        if !self.has(name) {
-            self.0.push(name.to_owned());
-        }
-    }
 }
 
 /// The stretch of history, in order of update, that the store holds without a gap.
@@ -141,42 +118,6 @@ pub fn from_forge(
         }
     }
     Ok(Synced { repository: Some(overview.repository.name), changed: sync.changed })
-}
-
-/// Pull request numbers mean nothing across repositories, so a store holds one.
-fn claim_store(forge: &mut dyn Forge, store: &Store, repository: &Repository, progress: &dyn Progress) -> Result<()> {
-    let mut names = Names::of(store)?;
-    match store.get::<Repository>(REPOSITORY)? {
-        Some(known) if known.id != repository.id && store.has_pulls()? => {
-            return Err(another_repository(store, &known.name, &repository.name));
-        }
-        Some(known) if known.id == repository.id && known.name != repository.name => {
-            progress.notice(&format!("{} has been renamed to {}.", known.name, repository.name));
-        }
-        Some(_) => {}
-        None => {
-            if let Some(backed_up) = names.other_than(&repository.name) {
-                let newest = Vec::from_iter(store.pull_statuses()?.into_keys().max());
-                if !forge.pulls(&newest)?.first().map_or(Ok(false), |pull| is_stored(store, pull))? {
-                    return Err(another_repository(store, backed_up, &repository.name));
-                }
-            }
-        }
-    }
-    names.add(&repository.name);
-    store.atomically(|| store.set(NAMES, &names).and_then(|()| store.set(REPOSITORY, repository)))
-}
-
-/// A backup has no repository id. What tells a rename from another repository is a pull request that both have.
-fn is_stored(store: &Store, pull: &Pull) -> Result<bool> {
-    Ok(store.pull(pull.number)?.is_some_and(|ours| ours.created_at == pull.created_at))
-}
-
-fn another_repository(store: &Store, known: &str, asked: &str) -> Error {
-    Error::failed(
-        format!("this clone holds the history of {known}, and {asked} is another repository"),
-        format!("to go on with {known}, name it; to switch, delete {} (the lessons stay)", store.path().display()),
-    )
 }
 
 struct Sync<'a> {
@@ -327,7 +268,7 @@ pub fn from_backup(dir: &Path, store: &Store, scope: &Scope, progress: &dyn Prog
     store.atomically(|| {
         let (mut synced, mut found) = (Synced::default(), BTreeSet::new());
         let mut names = Names::of(store)?;
-        let known = names.0.last().cloned();
+        let known = names.latest().cloned();
         let (mut is_same, mut named) = (false, BTreeSet::new());
         for batch in files.chunks(200) {
             let read: Vec<Result<Pull>> = batch.par_iter().map(|path| backup::read(path)).collect();
