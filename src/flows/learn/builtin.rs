@@ -1,13 +1,13 @@
 //! Turns settled threads into lessons with the built-in judge.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
 use super::admission::admit;
 use super::evidence;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::{Draft, Evidence, Lesson, LessonId};
+use crate::domain::lesson::{Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
 use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
 use crate::judge::builtin::Affinity;
@@ -52,8 +52,11 @@ impl<'a> Corpus<'a> {
         let position: HashMap<ThreadKey, usize> =
             self.threads.iter().zip(0..).map(|(settled, at)| (settled.thread.key, at)).collect();
         let (owners, seeds) = self.seeds(ledger, &position);
-        let groups = grouping::grow(&affinity, seeds);
-        let worth_keeping = self.worth_keeping(&groups, &affinity);
+        let groups: Vec<Group> = grouping::grow(&affinity, seeds)
+            .into_iter()
+            .flat_map(|group| self.unless_chance(group, &affinity))
+            .collect();
+        let worth_keeping = self.worth_keeping(&groups);
         let reversals = Reversals::new(&self.points[..self.threads.len()], |at| {
             let Settled { thread, verdict } = self.threads[at];
             verdict.outcome == Outcome::Accepted && people.trusts(thread.point.role) && !thread.decided_by_model()
@@ -97,7 +100,7 @@ impl<'a> Corpus<'a> {
             let mut members: Vec<usize> = seen.chain(rule_position.get(id)).copied().collect();
             members.sort_unstable();
             owners.extend(members.iter().map(|at| (*at, id.clone())));
-            let hold = match lesson.evidence.len() {
+            let hold = match lesson.evidence.values().map(|evidence| evidence.pr).collect::<HashSet<_>>().len() {
                 _ if lesson.is_pinned() || lesson.is_worded_by_model() => Hold::Pinned,
                 0 | 1 => Hold::Loose,
                 _ => Hold::Lesson,
@@ -116,24 +119,36 @@ impl<'a> Corpus<'a> {
         (owners, groups)
     }
 
+    /// Takes a new group apart again if it spans pull requests on no more than a chance likeness.
+    fn unless_chance(&self, group: Group, affinity: &Affinity) -> Vec<Group> {
+        let members: Vec<usize> = self.thread_members(&group).collect();
+        let pr_of = |at: usize| self.threads[at].thread.pr;
+        let is_one_pr = members.iter().all(|at| pr_of(*at) == pr_of(members[0]));
+        if is_one_pr || group.hold != Hold::Loose || grouping::recurs(affinity, &members, pr_of) {
+            return vec![group];
+        }
+        let mut by_pr: BTreeMap<Option<u64>, Group> = BTreeMap::new();
+        group.members.into_iter().for_each(|at| by_pr.entry(self.points[at].pr).or_default().members.push(at));
+        by_pr.into_values().collect()
+    }
+
     /// For each group, whether it should become a lesson if it is not one yet.
-    fn worth_keeping(&self, groups: &[Group], affinity: &Affinity) -> Vec<bool> {
+    fn worth_keeping(&self, groups: &[Group]) -> Vec<bool> {
         let threads_if_sound = |group: &Group| {
             let members: Vec<usize> = self.thread_members(group).collect();
             let threads: Vec<&Settled> = members.iter().map(|at| self.threads[*at]).collect();
             let asks =
                 members.iter().any(|at| self.points[*at].asks && self.threads[*at].verdict.outcome != Outcome::None);
-            let holds = match threads.iter().all(|settled| settled.thread.pr == threads[0].thread.pr) {
-                true => members.iter().any(|at| self.points[*at].stands_alone()),
-                false => grouping::recurs(affinity, &members, |at| self.threads[at].thread.pr),
-            };
+            let recurs = threads.iter().any(|settled| settled.thread.pr != threads[0].thread.pr);
+            let holds = recurs || members.iter().any(|at| self.points[*at].stands_alone());
             if asks && holds { threads } else { Vec::new() }
         };
         admit(&groups.iter().map(threads_if_sound).collect::<Vec<_>>())
     }
 
     fn reword(&self, lesson: &mut Lesson, members: &[usize], affinity: &Affinity) {
-        if lesson.draft.as_ref().is_none_or(Draft::is_builtin) {
+        // Whoever merged or split it chose its wording too.
+        if lesson.draft.as_ref().is_none_or(|draft| draft.is_builtin() && !lesson.curated) {
             let member = |at: &usize| {
                 let key = self.threads[*at].thread.key;
                 Some(Member { at: *at, key, point: &self.points[*at], outcome: lesson.evidence.get(&key)?.outcome })

@@ -88,6 +88,9 @@ impl<'a> Affinity<'a> {
             _ => 0.0,
         };
         let (a, b) = (&self.points[a], &self.points[b]);
+        if a.opposes(b) {
+            return 0.0;
+        }
         // Most of these offset likeness that comes from the form of two comments rather than from their point.
         let traits = [
             (0.5, a.reviewer.is_some() && a.reviewer == b.reviewer),

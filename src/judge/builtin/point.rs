@@ -136,6 +136,11 @@ impl Point {
         gist.split_whitespace().collect::<Vec<_>>().join(" ").trim_matches([' ', ',', '.', ':']).to_owned()
     }
 
+    /// Whether each asks for what the other takes out. Such comments share nearly all their words.
+    pub fn opposes(&self, other: &Self) -> bool {
+        !self.wanted.is_disjoint(&other.unwanted) && !other.wanted.is_disjoint(&self.unwanted)
+    }
+
     /// Whether its words alone could guide someone working on other code.
     pub fn stands_alone(&self) -> bool {
         let words = self.body.prose.split_whitespace().count();
