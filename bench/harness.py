@@ -97,3 +97,9 @@ def table(path: Path) -> list[dict[str, str]]:
 
 def show(figure: str, value: object) -> None:
     print(f"{figure:<72} {value}", flush=True)
+
+
+def comment_count(backup_file: Path) -> int:
+    pull = json.loads(backup_file.read_bytes())
+    lists = ("comments", "events") if "pull" in pull else ("comment_data", "comment_regular_data")
+    return sum(bool(comment.get("body")) for name in lists for comment in pull[name])

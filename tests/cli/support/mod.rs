@@ -5,11 +5,13 @@ pub mod github;
 mod graphql;
 pub mod history;
 pub mod http;
+pub mod model;
 pub mod proxy;
 mod run;
 mod world;
 
 pub use github::{Fault, GitHub, TOKEN};
 pub use history::{LOGGING, MONEY, Pull, TIMEOUT, shop};
+pub use model::Asked;
 pub use run::{Lesson, Run};
 pub use world::{CONFIG, LEDGER, STORE, VIEW, World};
