@@ -1,6 +1,8 @@
 //! Whatever needs reading. A judge returns facts; standing, scores and every write are decided elsewhere.
 
 pub mod backend;
+pub mod backends;
 pub mod builtin;
 pub mod choice;
 pub mod embedding;
+pub mod environment;

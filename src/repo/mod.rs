@@ -7,4 +7,5 @@ pub mod ledger_file;
 pub mod remotes;
 pub mod store;
 pub mod toml_text;
+pub mod user_config;
 pub mod workspace;

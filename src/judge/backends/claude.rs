@@ -1,0 +1,56 @@
+//! The user's Claude Code, with no tools.
+
+use serde_json::Value;
+
+use super::anthropic::add_usage;
+use super::process::{Program, Scratch, model_arguments};
+use super::{CUT_OFF, Fault, answer, text};
+use crate::domain::error::Result;
+use crate::judge::backend::{Backend, Prompt, Reply, Usage};
+
+pub struct Claude(pub Program);
+
+impl Backend for Claude {
+    fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply> {
+        let mut command = self.0.command()?;
+        // Without this, `@path` in a comment attaches that file, tools or no tools.
+        command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+        command.args(["-p", "--output-format", "json", "--json-schema", &prompt.schema.to_string()]);
+        command.args(["--tools", "", "--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"]);
+        command.args(["--no-session-persistence", "--system-prompt", prompt.instructions, "--max-budget-usd", "1"]);
+        command.args(model_arguments("--model", model));
+        let output = match self.0.run(command, prompt.input, &Scratch::new()?) {
+            Ok(output) => output,
+            Err(fault) => return fault.into_reply(None),
+        };
+        let result = result(&output.stdout);
+        let dollars = result["total_cost_usd"].as_f64();
+        let usage =
+            add_usage(dollars.map(|_| Usage::default()), &result["usage"]).map(|used| Usage { dollars, ..used });
+        let fault = match (text(&result["stop_reason"]), text(&result["subtype"])) {
+            ("refusal", _) => Fault::Question("the model refused".to_owned()),
+            ("max_tokens", _) => Fault::Question(CUT_OFF.to_owned()),
+            (_, "success") if output.status.success() && result["is_error"] != true => {
+                let text = match &result["structured_output"] {
+                    Value::Null => answer(text(&result["result"])),
+                    structured => Ok(structured.to_string()),
+                };
+                return Ok(Reply { text, usage });
+            }
+            (_, subtype) => {
+                let said = [&result["result"], &result["errors"][0]].into_iter().find_map(Value::as_str);
+                self.0.failure(&output, said.unwrap_or(subtype))
+            }
+        };
+        fault.into_reply(usage)
+    }
+}
+
+/// With `verbose` in the user's settings, the result is the last of a list of messages.
+fn result(stdout: &str) -> Value {
+    let parse = |text: &str| serde_json::from_str(text).ok();
+    match parse(stdout).or_else(|| stdout.lines().rev().find_map(parse)).unwrap_or_default() {
+        Value::Array(messages) => messages.into_iter().rfind(|message| message["type"] == "result").unwrap_or_default(),
+        result => result,
+    }
+}

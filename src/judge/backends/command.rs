@@ -1,0 +1,28 @@
+//! Any program from the user's config: the question as JSON on stdin, the answer on stdout.
+
+use serde_json::json;
+
+use super::answer;
+use super::process::{Program, Scratch};
+use crate::domain::error::Result;
+use crate::judge::backend::{Backend, Prompt, Reply};
+
+pub struct Command(pub Program);
+
+impl Backend for Command {
+    fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply> {
+        let question = json!({
+            "kind": prompt.kind,
+            "model": model,
+            "instructions": prompt.instructions,
+            "input": prompt.input,
+            "schema": prompt.schema,
+            "answer_tokens": prompt.answer_tokens,
+        });
+        match self.0.run(self.0.command()?, &format!("{question}\n"), &Scratch::new()?) {
+            Ok(output) if output.status.success() => Ok(Reply { text: answer(&output.stdout), usage: None }),
+            Ok(output) => self.0.failure(&output, "").into_reply(None),
+            Err(fault) => fault.into_reply(None),
+        }
+    }
+}

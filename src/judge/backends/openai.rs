@@ -1,0 +1,96 @@
+//! OpenAI's Chat Completions API, and the servers that imitate it.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde_json::{Value, json};
+
+use super::http::Service;
+use super::{CUT_OFF, Fault, answer, count, instructions_with_schema, output_limit, room, text};
+use crate::domain::error::{Error, Result};
+use crate::judge::backend::{Backend, Prompt, Reply, Usage};
+
+pub const KEY: &str = "OPENAI_API_KEY";
+
+pub struct OpenAi {
+    service: Service,
+    official: bool,
+    context: u64,
+    /// Some imitations know only `max_tokens` and ignore its successor, so they get it until they object.
+    old_limit: AtomicBool,
+    /// Until the server says that it has only plain JSON mode.
+    takes_schema: AtomicBool,
+}
+
+impl OpenAi {
+    pub fn new(service: Service, official: bool, context: u64) -> Self {
+        Self { service, official, context, old_limit: AtomicBool::new(!official), takes_schema: AtomicBool::new(true) }
+    }
+
+    fn request(&self, prompt: &Prompt, model: &str, old_limit: bool, takes_schema: bool) -> Value {
+        // llama.cpp holds the answer to the schema, but never shows it to the model.
+        let instructions = instructions_with_schema(prompt);
+        let mut request = json!({
+            "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": prompt.input}],
+            "response_format": match takes_schema {
+                true => json!({
+                    "type": "json_schema",
+                    "json_schema": {"name": prompt.kind, "schema": prompt.schema, "strict": true},
+                }),
+                false => json!({"type": "json_object"}),
+            },
+        });
+        // Some servers refuse a limit that the context has no room for.
+        let limit = output_limit(prompt).min(room(self.context, &instructions, prompt.input)).max(prompt.answer_tokens);
+        request[if old_limit { "max_tokens" } else { "max_completion_tokens" }] = limit.into();
+        if !model.is_empty() {
+            request["model"] = model.into();
+        }
+        if self.official {
+            request["prompt_cache_key"] = format!("precedent-{}", prompt.kind).into();
+        }
+        request
+    }
+
+    fn post(&self, prompt: &Prompt, model: &str) -> Result<Value, Fault> {
+        loop {
+            let (old_limit, takes_schema) = (self.old_limit.load(Relaxed), self.takes_schema.load(Relaxed));
+            let sent = self.service.post(&self.request(prompt, model, old_limit, takes_schema));
+            let Err(Fault::Question(said) | Fault::Run(Error { cause: said, .. })) = &sent else { return sent };
+            if old_limit && said.contains("max_completion_tokens") {
+                self.old_limit.store(false, Relaxed);
+            } else if takes_schema && !self.official && said.contains("response_format") {
+                self.takes_schema.store(false, Relaxed);
+            } else {
+                return sent;
+            }
+        }
+    }
+}
+
+impl Backend for OpenAi {
+    fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply> {
+        let completion = match self.post(prompt, model) {
+            Ok(completion) => completion,
+            Err(fault) => return fault.into_reply(None),
+        };
+        if !completion["choices"].is_array() {
+            return Err(self.service.not_this_api("no `choices`"));
+        }
+        let (choice, said) = (&completion["choices"][0], &completion["usage"]);
+        let text = match (text(&choice["message"]["refusal"]), text(&choice["finish_reason"])) {
+            ("", "stop" | "eos" | "") => answer(text(&choice["message"]["content"])),
+            ("", "length") => Err(CUT_OFF.to_owned()),
+            ("", "content_filter") => Err("the provider's content filter withheld the answer".to_owned()),
+            ("", other) => Err(format!("the model stopped early: {}", self.service.quote(other))),
+            (refusal, _) => Err(format!("the model refused: {}", self.service.quote(refusal))),
+        };
+        let usage = said.is_object().then(|| Usage {
+            input_tokens: count(&said["prompt_tokens"]),
+            cached_tokens: count(&said["prompt_tokens_details"]["cached_tokens"]),
+            output_tokens: count(&said["completion_tokens"]),
+            dollars: None,
+        });
+        Ok(Reply { text, usage })
+    }
+}
