@@ -32,6 +32,11 @@ pub fn choose(choice: &JudgeChoice) -> Result<Option<Chosen>> {
     choose_in(choice, &Environment::current())
 }
 
+/// The values of the forge tokens and model keys in the environment, longest first.
+pub fn known_secrets() -> Vec<String> {
+    Environment::current().secrets()
+}
+
 /// The judges that this machine seems ready for. Nothing is run or sent.
 pub fn suggestions() -> Vec<&'static str> {
     suggestions_in(&Environment::current())

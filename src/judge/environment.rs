@@ -25,11 +25,6 @@ pub const GEMINI_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 /// A shorter value is a stand-in such as `none`, and masking it would garble ordinary words.
 const SHORTEST_SECRET: usize = 8;
 
-/// The values of the forge tokens and model keys in the environment, longest first.
-pub fn known_secrets() -> Vec<String> {
-    Environment::current().secrets()
-}
-
 pub fn model_keys() -> Vec<&'static str> {
     [&[JUDGE_KEY], ANTHROPIC_KEYS, OPENAI_KEYS, GEMINI_KEYS].concat()
 }

@@ -7,5 +7,6 @@ pub mod ledger_file;
 pub mod remotes;
 pub mod store;
 pub mod toml_text;
+pub mod tree;
 pub mod user_config;
 pub mod workspace;

@@ -1,5 +1,7 @@
 //! Brings the store up to date from the forge or from a backup.
 
+mod identity;
+
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -7,6 +9,8 @@ use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::identity::Names;
+use self::identity::{NAMES, REPOSITORY, another_repository, claim_store, is_stored};
 use super::Scope;
 use crate::domain::error::{Error, Result};
 use crate::domain::progress::Progress;
@@ -21,8 +25,6 @@ const MIN_QUOTA: u64 = 100;
 /// Most runs find little that is new, so pages start small.
 const PAGE_SIZES: [usize; 3] = [5, 25, 100];
 
-const REPOSITORY: &str = "repository";
-const BACKUP_NAME: &str = "backup name";
 const COVERAGE: &str = "coverage";
 const ABSENT_PULLS: &str = "absent pulls";
 pub const OWN_PULLS: &str = "own pulls";
@@ -48,7 +50,16 @@ struct Coverage {
     established: bool,
 }
 
-#[derive(Debug, Default)]
+impl Coverage {
+    /// Where the part of it that is in scope begins.
+    fn start(&self, scope: &Scope) -> Timestamp {
+        // The last second may have been read in part, and is before `oldest`.
+        let oldest = self.oldest.and_then(|oldest| oldest.checked_sub(SignedDuration::from_secs(1)).ok());
+        oldest.max(if let Scope::Since(since) = scope { Some(*since) } else { None }).unwrap_or(Timestamp::MIN)
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Synced {
     /// `owner/name`.
     pub repository: Option<String>,
@@ -76,19 +87,16 @@ pub fn from_forge(
             ),
         ));
     }
-    claim_store(store, &overview.repository, progress)?;
+    claim_store(forge, store, &overview.repository, progress)?;
     if let Some(parent) = &overview.repository.parent {
         let name = &overview.repository.name;
         progress.notice(&format!(
             "{name} is a fork. To learn from the reviews of {parent} instead, pass `--repo {parent}`."
         ));
     }
-    if refresh {
-        store.set(COVERAGE, &Coverage::default())?;
-    }
 
     let known = if refresh { HashMap::new() } else { store.pull_statuses()? };
-    let mut sync = Sync { forge, store, progress, known, changed: 0 };
+    let mut sync = Sync { forge, store, progress, known, refresh, changed: 0 };
     match scope {
         Scope::Pulls(numbers) => {
             if let Some(missing) = sync.numbered(numbers)?.first() {
@@ -112,32 +120,12 @@ pub fn from_forge(
     Ok(Synced { repository: Some(overview.repository.name), changed: sync.changed })
 }
 
-/// Pull request numbers mean nothing across repositories, so a store holds one.
-fn claim_store(store: &Store, repository: &Repository, progress: &dyn Progress) -> Result<()> {
-    match store.get::<Repository>(REPOSITORY)? {
-        Some(known) if known.id != repository.id && store.has_pulls()? => {
-            return Err(another_repository(store, &known.name, &repository.name));
-        }
-        Some(known) if known.id == repository.id && known.name != repository.name => {
-            progress.notice(&format!("{} has been renamed to {}.", known.name, repository.name));
-        }
-        _ => {}
-    }
-    store.set(REPOSITORY, repository)
-}
-
-fn another_repository(store: &Store, known: &str, asked: &str) -> Error {
-    Error::failed(
-        format!("this clone holds the history of {known}, and {asked} is another repository"),
-        format!("to go on with {known}, name it; to switch, delete {} (the lessons stay)", store.path().display()),
-    )
-}
-
 struct Sync<'a> {
     forge: &'a mut dyn Forge,
     store: &'a Store,
     progress: &'a dyn Progress,
     known: HashMap<u64, PullStatus>,
+    refresh: bool,
     changed: usize,
 }
 
@@ -146,7 +134,8 @@ impl Sync<'_> {
         let mut coverage: Coverage = self.store.get(COVERAGE)?.unwrap_or_default();
         match coverage.newest {
             Some(newest) => {
-                coverage.newest = Some(self.catch_up(newest)?);
+                let from = if self.refresh { coverage.start(scope).min(newest) } else { newest };
+                coverage.newest = Some(self.catch_up(from)?.max(newest));
                 self.store.set(COVERAGE, &coverage)?;
             }
             // The repository had no pull requests last time.
@@ -191,11 +180,11 @@ impl Sync<'_> {
         self.store.set(COVERAGE, &Coverage { established: true, ..coverage })
     }
 
-    /// Reads what was updated since `newest`, and returns the new newest. Until it returns, the old one stands.
-    fn catch_up(&mut self, newest: Timestamp) -> Result<Timestamp> {
+    /// Reads what was updated since `from`, and returns the newest update. Until it returns, the coverage stands.
+    fn catch_up(&mut self, from: Timestamp) -> Result<Timestamp> {
         self.progress.stage("Syncing what is new", None);
-        let listed = self.walk(Order::Updated, &|pull| pull.updated_at >= newest)?;
-        Ok(listed.iter().map(|pull| pull.updated_at).fold(newest, Ord::max))
+        let listed = self.walk(Order::Updated, &|pull| pull.updated_at >= from)?;
+        Ok(listed.iter().map(|pull| pull.updated_at).fold(from, Ord::max))
     }
 
     fn after(&mut self, number: u64) -> Result<()> {
@@ -278,11 +267,18 @@ pub fn from_backup(dir: &Path, store: &Store, scope: &Scope, progress: &dyn Prog
     progress.stage("Reading the backup", Some(files.len() as u64));
     store.atomically(|| {
         let (mut synced, mut found) = (Synced::default(), BTreeSet::new());
+        let mut names = Names::of(store)?;
+        let known = names.latest().cloned();
+        let (mut is_same, mut named) = (false, BTreeSet::new());
         for batch in files.chunks(200) {
             let read: Vec<Result<Pull>> = batch.par_iter().map(|path| backup::read(path)).collect();
             for pull in read {
                 let pull = pull?;
-                synced.repository = backup::repository_name(&pull).or(synced.repository);
+                if let Some(name) = backup::repository_name(&pull) {
+                    is_same = is_same || names.other_than(&name).is_none() || is_stored(store, &pull)?;
+                    named.insert(name.clone());
+                    synced.repository = Some(name);
+                }
                 let in_range = match scope {
                     Scope::Since(since) => pull.updated_at >= *since,
                     Scope::After(number) => pull.number > *number,
@@ -302,13 +298,14 @@ pub fn from_backup(dir: &Path, store: &Store, scope: &Scope, progress: &dyn Prog
                 "check the number after `--pr`",
             ));
         }
-        match (store.get::<String>(BACKUP_NAME)?, &synced.repository) {
-            (Some(known), Some(name)) if !known.eq_ignore_ascii_case(name) => {
-                return Err(another_repository(store, &known, name));
-            }
-            (_, Some(name)) => store.set(BACKUP_NAME, name)?,
-            _ => {}
+        if let (false, Some(known), Some(name)) = (is_same, &known, &synced.repository) {
+            return Err(another_repository(store, known, name));
         }
+        named.iter().for_each(|name| names.add(name));
+        store.set(NAMES, &names)?;
+        // The forge's name is the current one.
+        let current = store.get::<Repository>(REPOSITORY)?.map(|repository| repository.name);
+        synced.repository = current.filter(|name| names.has(name)).or(synced.repository);
         Ok(synced)
     })
 }

@@ -64,6 +64,11 @@ impl Point {
         (!point.is_chatter() && !point.is_copy_edit()).then_some(point)
     }
 
+    /// Any thread, a point or not.
+    pub fn of_any(thread: &Thread) -> Self {
+        Self::read(Body::parse(&thread.point.body), thread.spot.as_ref())
+    }
+
     /// A rule that has no thread, such as a note.
     pub fn of_rule(rule: &str) -> Self {
         Self { asks: true, ..Self::read(Body::parse(rule), None) }
@@ -129,6 +134,11 @@ impl Point {
         }
         let gist = hedge.replace_all(&self.body.prose, "");
         gist.split_whitespace().collect::<Vec<_>>().join(" ").trim_matches([' ', ',', '.', ':']).to_owned()
+    }
+
+    /// Whether each asks for what the other takes out. Such comments share nearly all their words.
+    pub fn opposes(&self, other: &Self) -> bool {
+        !self.wanted.is_disjoint(&other.unwanted) && !other.wanted.is_disjoint(&self.unwanted)
     }
 
     /// Whether its words alone could guide someone working on other code.

@@ -1,12 +1,13 @@
 //! Turns settled threads into lessons with the built-in judge.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::evidence::supersedes;
+use super::admission::admit;
+use super::evidence;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::{Draft, Evidence, Lesson, LessonId};
+use crate::domain::lesson::{Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
 use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
 use crate::judge::builtin::Affinity;
@@ -15,10 +16,6 @@ use crate::judge::builtin::point::Point;
 use crate::judge::builtin::reversal::Reversals;
 use crate::judge::builtin::wording::{self, Member};
 use crate::judge::embedding::Vector;
-
-/// A run enters only so many of the newest points that were made just once, and as many rejected ones. The others wait
-/// in the store for a second occurrence, so that a long history does not bury the ledger.
-const ONE_OFFS: usize = 60;
 
 /// The points to be grouped: those of threads, oldest first, then the rules of lessons that have no thread.
 pub struct Corpus<'a> {
@@ -29,7 +26,13 @@ pub struct Corpus<'a> {
 
 impl<'a> Corpus<'a> {
     pub fn new(threads: &[&'a Settled], ledger: &Ledger) -> Self {
-        let from_reviewers = threads.par_iter().filter(|settled| settled.thread.point.role != Role::Bot);
+        let in_lessons: HashSet<&ThreadKey> =
+            ledger.lessons.values().flat_map(|lesson| lesson.evidence.keys()).collect();
+        // Where a model read a thread and put it in no lesson, its word stands.
+        let is_open_to_us =
+            |settled: &Settled| settled.verdict.is_builtin() || in_lessons.contains(&settled.thread.key);
+        let from_reviewers =
+            threads.par_iter().filter(|settled| settled.thread.point.role != Role::Bot && is_open_to_us(settled));
         let (threads, mut points): (Vec<&Settled>, Vec<Point>) =
             from_reviewers.filter_map(|settled| Some((*settled, Point::of(&settled.thread)?))).unzip();
         let has_no_thread =
@@ -49,8 +52,11 @@ impl<'a> Corpus<'a> {
         let position: HashMap<ThreadKey, usize> =
             self.threads.iter().zip(0..).map(|(settled, at)| (settled.thread.key, at)).collect();
         let (owners, seeds) = self.seeds(ledger, &position);
-        let groups = grouping::grow(&affinity, seeds);
-        let worth_keeping = self.worth_keeping(&groups, &affinity);
+        let groups: Vec<Group> = grouping::grow(&affinity, seeds)
+            .into_iter()
+            .flat_map(|group| self.unless_chance(group, &affinity))
+            .collect();
+        let worth_keeping = self.worth_keeping(&groups);
         let reversals = Reversals::new(&self.points[..self.threads.len()], |at| {
             let Settled { thread, verdict } = self.threads[at];
             verdict.outcome == Outcome::Accepted && people.trusts(thread.point.role) && !thread.decided_by_model()
@@ -69,13 +75,13 @@ impl<'a> Corpus<'a> {
             };
             let Some(lesson) = ledger.lessons.get_mut(&id) else { continue };
             for at in &members {
-                let (key, fresh) = self.evidence(*at);
-                if lesson.evidence.get(&key).is_none_or(|known| supersedes(&fresh, known, self.threads[*at])) {
-                    lesson.evidence.insert(key, fresh);
-                }
+                evidence::record(lesson, self.threads[*at], &self.points[*at]);
             }
             // A clone that sees only part of the evidence would word it worse, and undo another's work.
-            if lesson.evidence.keys().all(|key| position.contains_key(key)) && lesson.note.is_none() {
+            if lesson.evidence.keys().all(|key| position.contains_key(key))
+                && lesson.note.is_none()
+                && !lesson.is_worded_by_model()
+            {
                 self.reword(lesson, &members, &affinity);
                 lesson.contrary.retain(|key, _| !position.contains_key(key));
                 lesson
@@ -94,8 +100,8 @@ impl<'a> Corpus<'a> {
             let mut members: Vec<usize> = seen.chain(rule_position.get(id)).copied().collect();
             members.sort_unstable();
             owners.extend(members.iter().map(|at| (*at, id.clone())));
-            let hold = match lesson.evidence.len() {
-                _ if lesson.is_pinned() => Hold::Pinned,
+            let hold = match lesson.evidence.values().map(|evidence| evidence.pr).collect::<HashSet<_>>().len() {
+                _ if lesson.is_pinned() || lesson.is_worded_by_model() => Hold::Pinned,
                 0 | 1 => Hold::Loose,
                 _ => Hold::Lesson,
             };
@@ -113,33 +119,36 @@ impl<'a> Corpus<'a> {
         (owners, groups)
     }
 
+    /// Takes a new group apart again if it spans pull requests on no more than a chance likeness.
+    fn unless_chance(&self, group: Group, affinity: &Affinity) -> Vec<Group> {
+        let members: Vec<usize> = self.thread_members(&group).collect();
+        let pr_of = |at: usize| self.threads[at].thread.pr;
+        let is_one_pr = members.iter().all(|at| pr_of(*at) == pr_of(members[0]));
+        if is_one_pr || group.hold != Hold::Loose || grouping::recurs(affinity, &members, pr_of) {
+            return vec![group];
+        }
+        let mut by_pr: BTreeMap<Option<u64>, Group> = BTreeMap::new();
+        group.members.into_iter().for_each(|at| by_pr.entry(self.points[at].pr).or_default().members.push(at));
+        by_pr.into_values().collect()
+    }
+
     /// For each group, whether it should become a lesson if it is not one yet.
-    fn worth_keeping(&self, groups: &[Group], affinity: &Affinity) -> Vec<bool> {
-        let mut keep = vec![false; groups.len()];
-        let mut one_offs: [Vec<(usize, usize)>; 2] = Default::default();
-        for (index, group) in groups.iter().enumerate() {
+    fn worth_keeping(&self, groups: &[Group]) -> Vec<bool> {
+        let threads_if_sound = |group: &Group| {
             let members: Vec<usize> = self.thread_members(group).collect();
-            let prs: BTreeSet<u64> = members.iter().map(|at| self.threads[*at].thread.pr).collect();
-            let reviewers: BTreeSet<_> = members.iter().map(|at| &self.points[*at].reviewer).collect();
+            let threads: Vec<&Settled> = members.iter().map(|at| self.threads[*at]).collect();
             let asks =
                 members.iter().any(|at| self.points[*at].asks && self.threads[*at].verdict.outcome != Outcome::None);
-            if prs.len() > 1 {
-                keep[index] = asks && grouping::recurs(affinity, &members, |at| self.threads[at].thread.pr);
-            } else if asks && members.iter().any(|at| self.points[*at].stands_alone()) {
-                keep[index] = reviewers.len() > 1;
-                let rejected = members.iter().all(|at| self.threads[*at].verdict.outcome == Outcome::Rejected);
-                one_offs[usize::from(rejected)].extend(members.last().map(|newest| (*newest, index)));
-            }
-        }
-        for mut kind in one_offs {
-            kind.sort_unstable();
-            kind.iter().rev().take(ONE_OFFS).for_each(|(_, index)| keep[*index] = true);
-        }
-        keep
+            let recurs = threads.iter().any(|settled| settled.thread.pr != threads[0].thread.pr);
+            let holds = recurs || members.iter().any(|at| self.points[*at].stands_alone());
+            if asks && holds { threads } else { Vec::new() }
+        };
+        admit(&groups.iter().map(threads_if_sound).collect::<Vec<_>>())
     }
 
     fn reword(&self, lesson: &mut Lesson, members: &[usize], affinity: &Affinity) {
-        if lesson.draft.as_ref().is_none_or(Draft::is_builtin) {
+        // Whoever merged or split it chose its wording too.
+        if lesson.draft.as_ref().is_none_or(|draft| draft.is_builtin() && !lesson.curated) {
             let member = |at: &usize| {
                 let key = self.threads[*at].thread.key;
                 Some(Member { at: *at, key, point: &self.points[*at], outcome: lesson.evidence.get(&key)?.outcome })
@@ -154,6 +163,6 @@ impl<'a> Corpus<'a> {
     }
 
     fn evidence(&self, at: usize) -> (ThreadKey, Evidence) {
-        (self.threads[at].thread.key, Evidence::of(self.threads[at], wording::says(&self.points[at])))
+        (self.threads[at].thread.key, evidence::of(self.threads[at], &self.points[at]))
     }
 }
