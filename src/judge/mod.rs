@@ -2,9 +2,11 @@
 
 pub mod asker;
 pub mod backend;
+pub mod backends;
 pub mod builtin;
 pub mod choice;
 pub mod embedding;
+pub mod environment;
 pub mod host;
 pub mod question;
 pub mod questions;

@@ -8,4 +8,5 @@ pub mod remotes;
 pub mod store;
 pub mod toml_text;
 pub mod tree;
+pub mod user_config;
 pub mod workspace;
