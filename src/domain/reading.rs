@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::digest;
 use super::landing::Landing;
 use super::pattern;
-use super::thread::{Basis, Outcome, Settled, Source, Thread, ThreadKey, Verdict};
+use super::thread::{Basis, Outcome, Settled, Thread, ThreadKey, Verdict};
 
 /// The item numbers of the further points that a model finds in one comment start here.
 const FURTHER_POINTS: u16 = 1000;
@@ -23,12 +23,7 @@ pub struct Reading {
 
 pub fn fingerprint(thread: &Thread) -> String {
     let replies: Vec<_> = thread.replies.iter().map(|reply| (reply.by_author, &reply.body)).collect();
-    digest::fingerprint(&(
-        &thread.point.body,
-        replies,
-        thread.spot.as_ref().map(|spot| &spot.commented),
-        thread.landing,
-    ))
+    digest::fingerprint(&(&thread.point.body, replies, thread.spot.as_ref().map(|spot| &spot.commented)))
 }
 
 /// Puts each current reading in place of the built-in verdict. A comment with several points becomes several threads.
@@ -40,7 +35,10 @@ pub fn overlay(threads: Vec<Settled>, readings: &HashMap<ThreadKey, Reading>) ->
             Some(reading) => {
                 all.extend(reading.verdicts.iter().take(MAX_POINTS).zip(0..).map(|(verdict, further): (_, u16)| {
                     let key = ThreadKey { item: key.item.saturating_add(further * FURTHER_POINTS), ..key };
-                    Settled { thread: Thread { key, ..settled.thread.clone() }, verdict: verdict.clone() }
+                    Settled {
+                        thread: Thread { key, ..settled.thread.clone() },
+                        verdict: with_code(&settled.thread, verdict),
+                    }
                 }))
             }
             None => all.push(settled),
@@ -49,18 +47,21 @@ pub fn overlay(threads: Vec<Settled>, readings: &HashMap<ThreadKey, Reading>) ->
     all
 }
 
-/// The outcome of a thread, given the one that a model read. With no reply there was nothing to read, beyond whether
-/// it asked for anything, so the merged code decides.
-pub fn outcome(thread: &Thread, declared: Option<Outcome>, read: Outcome) -> (Outcome, Basis) {
-    match (declared, read, thread.landing) {
-        (Some(declared), ..) if thread.key.source == Source::Line => (declared, Basis::Reply),
-        _ if !thread.replies.is_empty() => (read, Basis::Reply),
-        (_, Outcome::None, _) => (Outcome::None, Basis::None),
-        (.., Some(Landing::Applied | Landing::Changed)) => (Outcome::Accepted, Basis::Code),
-        (.., Some(_)) => (Outcome::Open, Basis::Code),
+/// A model reads only words. Where they leave a thread open, the merged code may settle it, also when that is fetched
+/// after the reading. With no reply there were no words to settle it by.
+fn with_code(thread: &Thread, read: &Verdict) -> Verdict {
+    let is_answered = !thread.replies.is_empty();
+    let (outcome, basis) = match (read.outcome, thread.landing) {
+        (Outcome::None, _) if !is_answered => (Outcome::None, Basis::None),
+        (Outcome::Open, Some(Landing::Applied)) => (Outcome::Accepted, Basis::Code),
+        (outcome, _) if is_answered => (outcome, Basis::Reply),
+        (_, Some(Landing::Applied | Landing::Changed)) => (Outcome::Accepted, Basis::Code),
+        (_, Some(_)) => (Outcome::Open, Basis::Code),
         _ if thread.resolved || thread.outdated => (Outcome::Open, Basis::Hint),
         _ => (Outcome::Open, Basis::None),
-    }
+    };
+    let reason = read.reason.clone().filter(|_| matches!(outcome, Outcome::Rejected | Outcome::Partial));
+    Verdict { outcome, basis, reason, ..read.clone() }
 }
 
 /// Whether a comment addresses the tool rather than the author. Such a one is never put in a model's words, where it
@@ -84,9 +85,16 @@ mod tests {
     #[test]
     fn a_model_cannot_accept_what_nobody_answered() {
         let unanswered = thread(1, "x", &[("ana", "Use a set")]);
-        assert_eq!(outcome(&unanswered, None, Outcome::Accepted).0, Outcome::Open);
-        let changed = Thread { landing: Some(Landing::Changed), ..unanswered };
-        assert_eq!(outcome(&changed, None, Outcome::Open), (Outcome::Accepted, Basis::Code));
+        let read = Verdict {
+            outcome: Outcome::Accepted,
+            basis: Basis::Reply,
+            judge: "m".into(),
+            reason: None,
+            statement: None,
+        };
+        assert_eq!(with_code(&unanswered, &read).outcome, Outcome::Open);
+        let changed = with_code(&Thread { landing: Some(Landing::Changed), ..unanswered }, &read);
+        assert_eq!((changed.outcome, changed.basis), (Outcome::Accepted, Basis::Code));
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Shows a thread to a model in few bytes. Each comment is on one labelled line, so no text can pass for our layout.
 
 use crate::domain::body::Body;
-use crate::domain::landing::Landing;
 use crate::domain::pull::PullState;
 use crate::domain::secrets;
 use crate::domain::text::one_line;
@@ -48,15 +47,6 @@ pub fn replies(thread: &Thread) -> String {
         false => "other",
     };
     shown.map(|(_, reply)| format!("{}: {}\n", speaker(reply), said(reply, REPLY_CHARS))).collect()
-}
-
-pub fn landing(thread: &Thread) -> &'static str {
-    match thread.landing {
-        Some(Landing::Applied) => "merged: with what was asked for\n",
-        Some(Landing::Changed) => "merged: with these lines changed\n",
-        Some(Landing::Unchanged) => "merged: with these lines as they were\n",
-        Some(Landing::Gone) | None => "",
-    }
 }
 
 fn said(remark: &Remark, limit: usize) -> String {

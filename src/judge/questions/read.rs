@@ -38,7 +38,7 @@ impl ReadThreads {
     pub fn show(thread: &Thread) -> String {
         match declared(thread) {
             Some(Outcome::Accepted) => excerpt::opening(thread) + "author: Valid.\n",
-            _ => excerpt::opening(thread) + &excerpt::replies(thread) + excerpt::landing(thread),
+            _ => excerpt::opening(thread) + &excerpt::replies(thread),
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::domain::error::Result;
 use crate::domain::people::Role;
 use crate::domain::reading::{self, Reading};
 use crate::domain::text::{clip, one_line};
-use crate::domain::thread::{Outcome, Settled, Source, Thread, Verdict};
+use crate::domain::thread::{Basis, Outcome, Settled, Source, Thread, Verdict};
 use crate::judge::asker::Asker;
 use crate::judge::builtin::outcome::declared;
 use crate::judge::builtin::point::asks_for_change;
@@ -92,12 +92,13 @@ fn is_worth_reading(thread: &Thread) -> bool {
 
 fn verdict(thread: &Thread, entry: &Entry, judge: &str) -> Verdict {
     let sentence = |text: &str| Some(clip(&one_line(text), MAX_SENTENCE_CHARS)).filter(|text| !text.is_empty());
-    let (outcome, basis) = reading::outcome(thread, declared(thread), entry.outcome.parse().unwrap_or(Outcome::Open));
+    // One `**Valid.**` cannot speak for each point of a review body.
+    let declared = declared(thread).filter(|_| thread.key.source == Source::Line);
     Verdict {
-        outcome,
-        basis,
+        outcome: declared.or(entry.outcome.parse().ok()).unwrap_or(Outcome::Open),
+        basis: Basis::Reply,
         judge: judge.to_owned(),
-        reason: sentence(&entry.reason).filter(|_| matches!(outcome, Outcome::Rejected | Outcome::Partial)),
+        reason: sentence(&entry.reason),
         statement: sentence(&entry.point).filter(|_| !reading::gives_orders(&thread.point.body)),
     }
 }
