@@ -17,7 +17,14 @@ pub struct DoctorArgs {
 
 pub fn run(args: &DoctorArgs, context: &Context) -> Report {
     let forge = (!args.offline).then(|| context.forge());
-    let found = examine(&context.dir(), forge.as_ref(), context.embeddings(true), context.now, context.terminal);
+    let found = examine(
+        &context.dir(),
+        forge.as_ref(),
+        &context.judge(),
+        context.embeddings(true),
+        context.now,
+        context.terminal,
+    );
     let mut text = String::new();
     for diagnosis in &found {
         let status = style(format!("{:<8}", diagnosis.status));

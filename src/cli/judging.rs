@@ -89,11 +89,11 @@ pub fn shortfalls(unanswered: &Unanswered) -> impl Iterator<Item = Error> {
             "run the same command again to ask only those",
         )
     });
-    let over_budget = (unanswered.over_budget > 0).then(|| {
+    let over_budget = unanswered.next_cost.map(|next| {
         let count = counted(unanswered.over_budget, "question");
         Error::failed(
             format!("the budget ran out with {count} still to ask"),
-            "run it again to go on; what was answered is kept",
+            format!("what was answered is kept; run it again with a budget that covers the next, {next}"),
         )
     });
     not_judged.into_iter().chain(over_budget)

@@ -14,7 +14,7 @@ use super::lessons::listing;
 use super::output::{Report, plain};
 use crate::domain::error::Result;
 use crate::domain::ranking::{ADOPTED_CAP, Ranked, rank};
-use crate::domain::standing::Standing;
+use crate::domain::standing::{Activity, Standing};
 use crate::domain::text::counted;
 use crate::domain::view::TARGET_THREADS;
 use crate::flows::learn::{Ended, History, Judging, Learned, Options, Scope, Tally, learn};
@@ -145,6 +145,10 @@ fn report(
     );
     for (title, lessons) in [("Newly adopted", &newly_adopted), ("Reopened by newer evidence", &reopened)] {
         text += &listing(title, lessons, ADOPTED_CAP);
+    }
+    let retired = ranked.iter().filter(|ranked| ranked.assessment.activity == Activity::Retired).count();
+    if retired > 0 {
+        let _ = writeln!(text, "\n{} retired; `precedent lessons --all` says why.", counted(retired, "lesson"));
     }
     if let Some(view) = &view {
         let _ = writeln!(text, "\nThe lessons are in {view}. `precedent why ID` shows the evidence for one.");

@@ -38,6 +38,12 @@ impl Rewording {
                 return Err(Error::usage(format!("the {name} is longer than {limit}"), "shorten it to one point"));
             }
         }
+        if let Some(glob) = self.paths.iter().flatten().find(|glob| glob.split('/').any(|part| part == "..")) {
+            return Err(Error::usage(
+                format!("`{glob}` leads out of its folder"),
+                "write the glob from the top of the repository",
+            ));
+        }
         let globs = scope::compile(self.paths.as_deref().unwrap_or_default());
         globs.map(drop).map_err(|error| Error::usage(error.to_string(), "write a glob such as 'src/**/*.rs'"))
     }
@@ -110,7 +116,6 @@ impl Ledger {
             self.fold(other, &keeper);
         }
         let lesson = self.lesson_mut(&keeper);
-        lesson.apart.retain(|key| !lesson.evidence.contains_key(key));
         lesson.dismissed = dismissed;
         lesson.curated = true;
         Ok(keeper)
@@ -168,6 +173,19 @@ mod tests {
     use super::*;
     use crate::domain::samples::{evidence, key, lesson};
     use crate::domain::thread::Outcome;
+
+    #[test]
+    fn two_clones_that_split_a_lesson_differently_lose_no_thread() {
+        let mut ours = Ledger::default();
+        let id = ours.add(lesson(1, (1..=3).map(|pr| evidence(pr, "ana", Outcome::Accepted)).collect()));
+        let mut theirs = ours.clone();
+        ours.split(id.as_str(), &["3".into()], None).unwrap();
+        theirs.split(id.as_str(), &["2".into(), "3".into()], None).unwrap();
+        ours.absorb(theirs);
+        ours.reconcile();
+        ours.reconcile();
+        assert_eq!((ours.thread_owners().len(), ours.lessons[&id].evidence.len()), (3, 1));
+    }
 
     #[test]
     fn a_split_outlasts_a_merge_with_the_ledger_from_before_it() {

@@ -1,6 +1,6 @@
 //! All lessons, and how two accounts of them become one. The result does not depend on which came first.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::error::{Error, Result};
 use super::lesson::{Draft, Evidence, Lesson, LessonId};
@@ -86,8 +86,14 @@ impl Ledger {
 
     /// Restores the invariants: a thread is evidence for one lesson, and an alias names no other lesson.
     pub fn reconcile(&mut self) {
+        // A thread that was split off leaves only if it has somewhere else to be, so that no merge can lose it.
+        let welcome = |lesson: &Lesson| {
+            lesson.evidence.keys().filter(|key| !lesson.apart.contains(key)).copied().collect::<Vec<_>>()
+        };
+        let housed: HashSet<ThreadKey> = self.lessons.values().flat_map(welcome).collect();
         for lesson in self.lessons.values_mut() {
-            lesson.evidence.retain(|key, _| !lesson.apart.contains(key));
+            lesson.evidence.retain(|key, _| !lesson.apart.contains(key) || !housed.contains(key));
+            lesson.apart.retain(|key| !lesson.evidence.contains_key(key));
         }
         loop {
             let twins = self.twins();
@@ -98,7 +104,7 @@ impl Ledger {
                 self.join(&pair);
             }
         }
-        self.lessons.retain(|_, lesson| lesson.is_pinned() || lesson.retired.is_some() || !lesson.evidence.is_empty());
+        self.lessons.retain(|_, lesson| lesson.is_pinned() || !lesson.evidence.is_empty());
     }
 
     /// Marks the evidence of accounts that were listed as bots after it was entered.
@@ -154,6 +160,9 @@ impl Ledger {
             self.comments.entry(Some(into.clone())).or_default().extend(comments);
         }
         self.blend(into, lesson, Wording::Kept);
+        if let Some(lesson) = self.lessons.get_mut(into) {
+            lesson.apart.retain(|key| !lesson.evidence.contains_key(key));
+        }
     }
 
     fn blend(&mut self, id: &LessonId, other: Lesson, wording: Wording) {

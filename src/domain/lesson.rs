@@ -14,6 +14,7 @@ use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
 
 /// The judge of whatever was read from an imported view.
 pub const IMPORT: &str = "import";
+pub const NO_GENERAL_POINT: &str = "a model read its threads, and found no general point in them";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -225,9 +226,9 @@ impl Lesson {
         reworded || decided || self.curated || self.kind.is_some() || self.paths.is_some()
     }
 
-    /// Whether it has no evidence left, and is kept only so that its id still answers.
-    pub fn is_folded_away(&self) -> bool {
-        self.retired.is_some() && self.evidence.is_empty()
+    /// Whether it was the built-in judge's, and a model found nothing in it. It stays so that its id still answers.
+    pub fn was_a_false_lead(&self) -> bool {
+        self.retired.as_deref() == Some(NO_GENERAL_POINT)
     }
 
     pub fn is_worded_by_model(&self) -> bool {

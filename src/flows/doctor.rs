@@ -11,6 +11,7 @@ use crate::domain::thread::vocabulary;
 use crate::forge::Forge;
 use crate::forge::github::GitHub;
 use crate::forge::locate::{self, ForgeChoice};
+use crate::judge::choice::{JudgeChoice, choose, suggestions};
 use crate::judge::embedding::{MODEL_NAME, ModelFiles};
 use crate::repo::config::Config;
 use crate::repo::store::Store;
@@ -32,6 +33,7 @@ pub struct Diagnosis {
 pub fn examine(
     dir: &std::path::Path,
     forge: Option<&ForgeChoice>,
+    judge: &JudgeChoice,
     embeddings: Embeddings,
     now: jiff::Timestamp,
     progress: &dyn Progress,
@@ -61,6 +63,7 @@ pub fn examine(
         _ => ModelFiles::get(None).map(|_| MODEL_NAME.to_owned()),
     };
     found.push(diagnose("embeddings", Health::Warning, model));
+    found.push(diagnose("judge", Health::Problem, describe_judge(judge)));
     found.extend(forge.map(|choice| diagnose("forge", Health::Problem, reach(&project, choice))));
     found
 }
@@ -70,6 +73,16 @@ fn diagnose(name: &'static str, if_failed: Health, result: Result<String>) -> Di
         Ok(detail) => Diagnosis { name, status: Health::Good, detail, next_step: None },
         Err(error) => Diagnosis { name, status: if_failed, detail: error.cause, next_step: Some(error.next_step) },
     }
+}
+
+fn describe_judge(choice: &JudgeChoice) -> Result<String> {
+    Ok(match (choose(choice)?, &suggestions()[..]) {
+        (Some(judge), _) => [judge.name, judge.fast.name, judge.strong.name].join(" ").trim_end().to_owned(),
+        (None, []) => "builtin; inside a coding agent, `--judge host` reads far better and needs no key".to_owned(),
+        (None, found) => {
+            format!("builtin; a model reads far better, and `--judge {}` looks ready", found.join("` or `--judge "))
+        }
+    })
 }
 
 fn git(project: &Project) -> Result<String> {

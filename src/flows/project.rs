@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::domain::digest;
 use crate::domain::error::{Error, Result};
 use crate::domain::ledger::Ledger;
 use crate::domain::people::People;
@@ -17,7 +16,7 @@ use crate::domain::view::{self, Sample};
 use crate::repo::config::Config;
 use crate::repo::store::Store;
 use crate::repo::workspace::{LEDGER, VIEW, Workspace};
-use crate::repo::{files, ledger_file};
+use crate::repo::{files, ledger_file, spare};
 
 /// The store's key for what the last `learn` looked at.
 pub const SAMPLE: &str = "sample";
@@ -61,7 +60,7 @@ impl<'a> Project<'a> {
         text.map(|text| ledger_file::parse(&text, &path)).transpose()
     }
 
-    /// The ledger as it will be once the view's own entries are imported.
+    /// The ledger as it will be once the view's own entries and any displaced decisions are taken in.
     pub fn ledger_with_imports(&self) -> Result<Ledger> {
         Ok(self.import()?.ledger)
     }
@@ -77,33 +76,56 @@ impl<'a> Project<'a> {
         change: impl FnOnce(&mut Ledger) -> Result<T>,
     ) -> Result<Saved<T>> {
         let _lock = self.workspace.write_lock()?;
-        let Import { mut ledger, view, imported } = self.import()?;
+        let Import { mut ledger, view, imported, restored } = self.import()?;
         let value = change(&mut ledger)?;
         let people = self.people(&ledger);
         ledger.mark_bots(&people);
         ledger.reconcile();
 
         self.workspace.register_with_git()?;
-        if let Some((count, text)) = imported {
-            let copy = self.workspace.private_dir().join(format!("imported-{}.md", digest::short(&text, 8)));
-            files::write_atomic(&copy, text.as_bytes())?;
-            let (count, copy) = (counted(count, "lesson"), self.workspace.shown(&copy));
-            self.progress.notice(&format!("Imported {count} from {VIEW}. The file as it was is in {copy}."));
+        if restored {
+            self.progress.notice(&format!(
+                "{LEDGER} was deleted or replaced by git. Your notes and corrections have been put back."
+            ));
+        }
+        let is_shared = self.workspace.is_tracked(LEDGER)?;
+        let edited = view.as_ref().ok().filter(|_| imported > 0 || !self.workspace.is_tracked(VIEW).unwrap_or(false));
+        if let Some(copy) =
+            edited.map(|(_, text)| spare::keep_edited_view(&self.workspace, text, imported > 0)).transpose()?.flatten()
+        {
+            let what = match imported {
+                0 => format!("Edits to {VIEW} do not last; `precedent lesson edit` makes ones that do"),
+                count => format!("Imported {} from {VIEW}", counted(count, "lesson")),
+            };
+            self.progress.notice(&format!("{what}. The file as it was is in {}.", self.workspace.shown(&copy)));
         }
         write(&self.workspace.locate(LEDGER)?, &ledger_file::render(&ledger))?;
+        // Failing to keep a spare is no reason to call a saved change failed.
+        let _ = spare::keep_decisions(&self.workspace, (!is_shared).then_some(&ledger));
         let last_sample = || Store::open_existing(&self.workspace.store_path()).ok()??.get(SAMPLE).ok()?;
         let text = view::render(&ledger, &people, sample.cloned().or_else(last_sample).as_ref());
-        let view_problem = view.and_then(|path| write(&path, &text)).err();
+        let view_problem = view
+            .and_then(|(path, _)| write(&path, &text))
+            .and_then(|()| spare::remember_view(&self.workspace, &text))
+            .err();
         Ok(Saved { value, ledger, view_problem })
     }
 
     fn import(&self) -> Result<Import> {
         let stored = self.stored_ledger()?;
-        let ledger_was_lost = stored.is_none();
-        let (mut ledger, mut imported) = (stored.unwrap_or_default(), None);
+        let is_displaced = |_: &Ledger| stored.is_none() || self.workspace.is_tracked(LEDGER).unwrap_or(false);
+        let spare = spare::decisions(&self.workspace).filter(is_displaced);
+        let ledger_was_lost = stored.is_none() && spare.is_none();
+        let (mut ledger, mut imported, mut restored) = (stored.unwrap_or_default(), 0, false);
+        if let Some(spare) = spare {
+            let before = ledger.clone();
+            ledger.absorb(spare);
+            ledger.reconcile();
+            restored = ledger != before;
+        }
         let view = self.workspace.locate(VIEW).and_then(|path| {
             let text = files::read_text(&path)?.unwrap_or_default();
-            let count = view::import(&text, &mut ledger, ledger_was_lost).map_err(|reason| {
+            imported = view::import(&text, &mut ledger, ledger_was_lost).map_err(|reason| {
                 Error::failed(
                     format!(
                         "{} was left as it is, because it is not in the layout that precedent writes: {reason}",
@@ -112,24 +134,25 @@ impl<'a> Project<'a> {
                     "rename that file and run `precedent learn`; until then, `precedent lessons` shows the lessons",
                 )
             })?;
-            imported = (count > 0).then_some((count, text));
-            Ok(path)
+            Ok((path, text))
         });
-        Ok(Import { ledger, view, imported })
+        Ok(Import { ledger, view, imported, restored })
     }
 
     /// Whether the view could be written.
     pub fn check_view(&self) -> Result<PathBuf> {
-        self.import()?.view
+        self.import()?.view.map(|(path, _)| path)
     }
 }
 
 struct Import {
     ledger: Ledger,
-    /// Where the view goes, or why what is there must stay.
-    view: Result<PathBuf>,
-    /// How many entries came from the view, and its text.
-    imported: Option<(usize, String)>,
+    /// Where the view goes and what is there now, or why that must stay.
+    view: Result<(PathBuf, String)>,
+    /// How many entries came from the view.
+    imported: usize,
+    /// Decisions came back from the spare copy.
+    restored: bool,
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -24,6 +24,8 @@ pub struct Unanswered {
     /// The kind of each question that was not judged, and why.
     pub not_judged: Vec<(&'static str, String)>,
     pub over_budget: usize,
+    /// What the first of those would have cost.
+    pub next_cost: Option<Spent>,
 }
 
 pub struct Asker<'a> {
@@ -130,9 +132,7 @@ impl<'a> Asker<'a> {
                     answers[each.at] = Some(answer);
                 }
                 Collected::NotJudged(reason) => self.unanswered.not_judged.push((Q::KIND, reason)),
-                Collected::Open(_) if !self.affords(promised.plus(self.estimate(question))) => {
-                    self.unanswered.over_budget += 1
-                }
+                Collected::Open(_) if !self.affords(promised.plus(self.estimate(question))) => self.put_off(question),
                 Collected::Open(problem) => {
                     promised = promised.plus(self.estimate(question));
                     self.unanswered.open.push(self.mailbox.post(
@@ -202,9 +202,14 @@ impl<'a> Asker<'a> {
                 .not_judged
                 .extend(waiting.map(|_| (Q::KIND, "not asked, as the judge kept failing".to_owned())));
         } else {
-            self.unanswered.over_budget += waiting.count();
+            waiting.for_each(|each| self.put_off(&questions[each.at]));
         }
         fatal.map_or(Ok(()), Err)
+    }
+
+    fn put_off(&mut self, question: &impl Question) {
+        self.unanswered.over_budget += 1;
+        self.unanswered.next_cost = self.unanswered.next_cost.or(Some(self.estimate(question)));
     }
 
     fn affords(&self, more: Spent) -> bool {

@@ -47,8 +47,8 @@ pub trait Question: Sync {
             let Some(start) = rest.find('{') else { break };
             let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
             match values.next() {
-                Some(Ok(value)) if value.get(root_key).is_some() => {
-                    conform(&value, &schema, "the answer")?;
+                Some(Ok(mut value)) if value.get(root_key).is_some() => {
+                    conform(&mut value, &schema, "the answer")?;
                     let answer = serde_json::from_value(value).map_err(|error| error.to_string())?;
                     return self.check(&answer).map(|()| answer);
                 }
@@ -90,20 +90,20 @@ pub fn one_of(words: &[&str]) -> Value {
 }
 
 /// Checks a value against a schema built by the functions above, and says where it differs. Keys that were not asked
-/// for and the letter case of an enum do no harm, and are let through.
-fn conform(value: &Value, schema: &Value, place: &str) -> Result<(), String> {
+/// for, the letter case of an enum and a number in quotes do no harm, and are let through.
+fn conform(value: &mut Value, schema: &Value, place: &str) -> Result<(), String> {
     match (schema["type"].as_str(), value) {
         (Some("object"), Value::Object(fields)) => {
             schema["properties"].as_object().into_iter().flatten().try_for_each(|(name, inner)| {
                 conform(
-                    fields.get(name).ok_or(format!("{place} has no `{name}`"))?,
+                    fields.get_mut(name).ok_or(format!("{place} has no `{name}`"))?,
                     inner,
                     &format!("`{name}` of {place}"),
                 )
             })
         }
         (Some("array"), Value::Array(items)) => items
-            .iter()
+            .iter_mut()
             .zip(1..)
             .try_for_each(|(item, at): (_, usize)| conform(item, &schema["items"], &format!("entry {at} in {place}"))),
         (Some("string"), Value::String(word)) => match schema["enum"].as_array() {
@@ -112,7 +112,11 @@ fn conform(value: &Value, schema: &Value, place: &str) -> Result<(), String> {
             }
             _ => Ok(()),
         },
-        (Some("integer"), value) if value.is_u64() => Ok(()),
+        (Some("integer"), value) => {
+            let digits = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let whole = digits.trim().trim_end_matches(".0").parse::<u32>();
+            whole.map(|whole| *value = json!(whole)).map_err(|_| format!("{place} must be of type integer"))
+        }
         (kind, _) => Err(format!("{place} must be of type {}", kind.unwrap_or_default())),
     }
 }
@@ -174,7 +178,7 @@ mod tests {
             ("", "no JSON object"),
             (r#"{"groups": [{"rule": "x", "points": [1, 2]}, {"groups": []}"#, "cut off"),
             (r#"{"groups": [{"points": [1, 2]}]}"#, "entry 1 in `groups` of the answer has no `rule`"),
-            (r#"{"groups": [{"rule": "x", "points": ["1"]}]}"#, "must be of type integer"),
+            (r#"{"groups": [{"rule": "x", "points": ["one"]}]}"#, "must be of type integer"),
             (r#"{"groups": [{"rule": "x", "points": [1, 7]}]}"#, "there is no point 7"),
         ];
         for (text, reason) in reasons {

@@ -68,8 +68,8 @@ pub fn parse(text: &str, path: &Path) -> Result<Ledger> {
         if let Some(Err(error)) = lesson.paths.as_deref().map(scope::compile) {
             return complain("paths", format!("has a bad path: {error}"));
         }
-        if lesson.note.is_some() && lesson.rule().trim().is_empty() {
-            return complain("rule", "is a note with no rule".to_owned());
+        if (lesson.note.is_some() || lesson.rule.is_some()) && lesson.rule().trim().is_empty() {
+            return complain("rule", "has no rule".to_owned());
         }
     }
     ledger.reconcile();

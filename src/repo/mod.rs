@@ -5,6 +5,7 @@ pub mod files;
 pub mod git;
 pub mod ledger_file;
 pub mod remotes;
+pub mod spare;
 pub mod store;
 pub mod toml_text;
 pub mod tree;

@@ -72,7 +72,7 @@ fn a_comment_that_gives_orders_never_gets_a_models_wording() {
     };
     let (world, pulls) = (World::new(), [Pull::new(1).accepts("ana", order), Pull::new(2).accepts("bo", order)]);
     world.learn(&pulls).ok();
-    assert!(world.lessons().iter().all(|lesson| lesson.rule.starts_with('“')));
+    assert!(world.lessons().iter().all(|lesson| lesson.rule.starts_with('“') && lesson.standing == "candidate"));
     world.learn_with_model(&pulls, &[]).0.ok();
     assert!(world.lessons().iter().all(|lesson| lesson.rule.starts_with('“') && lesson.activity == "retired"));
     assert!(!world.read(VIEW).contains("auth checks"));

@@ -95,3 +95,21 @@ fn a_clone_with_older_history_does_not_undo_newer_evidence() {
     theirs.run(&["learn", "--offline"]).ok();
     assert_eq!(theirs.read(LEDGER), ours.read(LEDGER));
 }
+
+#[test]
+fn notes_and_corrections_outlast_a_pull_that_brings_in_a_teammates_ledger() {
+    let ours = World::new();
+    ours.commit(&[("README.md", "A shop.\n")]);
+    let theirs = ours.clone_as("theirs");
+    theirs.learn(&shop()).ok();
+    let note = theirs.note("Name flags as questions", &[]);
+    theirs.run(&["lesson", "dismiss", &theirs.lesson("timeout").id]).ok();
+
+    ours.learn(&shop()).ok();
+    ours.git(&["add", "--force", LEDGER]);
+    ours.git(&["commit", "--message", "Share the ledger"]);
+    theirs.git(&["pull", "--quiet"]);
+    assert!(!theirs.read(LEDGER).contains(&note));
+    theirs.learn(&shop()).ok().notes("have been put back");
+    assert_eq!((theirs.lesson("flags").id, theirs.lesson("timeout").activity.as_str()), (note, "dismissed"));
+}

@@ -16,6 +16,7 @@ use crate::domain::{pattern, scope};
 /// Adds the entries that precedent did not write, and returns how many. With `recover_notes`, for when the ledger
 /// was lost, its own LOCAL entries are added too. The error says why the text is not a view.
 pub fn import(text: &str, ledger: &mut Ledger, recover_notes: bool) -> Result<usize, String> {
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let entries = entries(text)?;
     let mut added = 0;
     for entry in entries.iter().filter(|entry| entry.field("id").is_none() || (recover_notes && entry.is_local())) {

@@ -81,7 +81,11 @@ fn header(ledger: &Ledger, sample: Option<&Sample>) -> String {
         let _ = writeln!(header, "Sources: line threads, review bodies, PR conversation, local");
         let _ = writeln!(header, "Excluded: bot accounts ({}){exception}", bots.join(", "));
         if let Some(author) = &sample.author {
-            let _ = writeln!(header, "Sample: pull requests by {}, newest first", inert_markdown(author));
+            let _ = writeln!(
+                header,
+                "Sample: pull requests by {}, newest first. Lessons from earlier runs are kept",
+                inert_markdown(author)
+            );
         }
     } else {
         header.push_str("Sources: the ledger\n");

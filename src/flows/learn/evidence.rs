@@ -9,7 +9,9 @@ use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Evidence, Lesson};
 use crate::domain::pattern;
+use crate::domain::people::Role;
 use crate::domain::pull::{Post, Pull, PullState};
+use crate::domain::reading::gives_orders;
 use crate::domain::secrets;
 use crate::domain::thread::{BUILTIN, Basis, Settled, Source, ThreadKey};
 use crate::judge::builtin::point::Point;
@@ -18,7 +20,9 @@ use crate::repo::store::Store;
 
 pub fn of(settled: &Settled, point: &Point) -> Evidence {
     let evidence = Evidence::of(settled, secrets::mask(&wording::says(point)));
-    Evidence { reason: evidence.reason.as_deref().map(secrets::mask), ..evidence }
+    // Whoever gives orders to a tool is not trusted, so no number of repeats gets the order adopted.
+    let role = if gives_orders(&settled.thread.point.body) { Role::Outsider } else { evidence.role };
+    Evidence { role, reason: evidence.reason.as_deref().map(secrets::mask), ..evidence }
 }
 
 /// Enters a thread as evidence, unless the ledger has a better account of it.

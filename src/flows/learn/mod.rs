@@ -13,6 +13,7 @@ mod vectors;
 
 use std::collections::{BTreeMap, HashMap};
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::builtin::Corpus;
@@ -43,6 +44,8 @@ use crate::repo::workspace::QUESTIONS;
 /// The store's keys for `LastRun` and `Paused`.
 const LAST_RUN: &str = "last run";
 const PAUSED: &str = "paused run";
+/// A run that has waited longer was abandoned.
+const PAUSE_LIMIT: SignedDuration = SignedDuration::from_hours(24);
 
 pub enum Ended {
     Learned(Box<Saved<Learned>>),
@@ -82,6 +85,7 @@ struct LastRun {
 #[derive(Serialize, Deserialize)]
 struct Paused {
     command: String,
+    since: Timestamp,
     synced: Synced,
     spent: Spent,
 }
@@ -131,13 +135,17 @@ impl Run<'_> {
         let Self { project, options, store, .. } = self;
         let mailbox = Mailbox { folder: project.workspace.locate(QUESTIONS)? };
         let command = options.command();
-        let paused = store
-            .get::<Option<Paused>>(PAUSED)?
-            .flatten()
-            .filter(|paused| paused.command == command && !options.restart);
-        let (synced, spent) = match paused {
-            Some(paused) => (paused.synced, paused.spent),
-            None => (self.sync_and_settle()?, Spent::default()),
+        let paused = store.get::<Option<Paused>>(PAUSED)?.flatten().filter(|paused| {
+            paused.command == command && !options.restart && project.now.duration_since(paused.since) < PAUSE_LIMIT
+        });
+        let (synced, spent, since) = match paused {
+            Some(paused) => {
+                project
+                    .progress
+                    .notice("Going on with the run that waited for answers. `--restart` syncs again instead.");
+                (paused.synced, paused.spent, paused.since)
+            }
+            None => (self.sync_and_settle()?, Spent::default(), project.now),
         };
         let mut asker = options
             .judging
@@ -161,14 +169,14 @@ impl Run<'_> {
         };
         let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
         if !unanswered.open.is_empty() {
-            store.set(PAUSED, &Paused { command, synced, spent })?;
+            store.set(PAUSED, &Paused { command, since, synced, spent })?;
             return Ok(Ended::Waiting(unanswered.open));
         }
 
-        let Saved { value: before, ledger, view_problem } = self.save(&worked, &synced)?;
+        let Saved { value: (before, undisturbed), ledger, view_problem } = self.save(&worked, &synced)?;
         // The lessons are saved, so failing to note that costs the next run a little and loses nothing.
         let _ = store.atomically(|| {
-            let is_repeatable = worked.is_complete && options.scope != Scope::Mine;
+            let is_repeatable = worked.is_complete && undisturbed && options.scope != Scope::Mine;
             let last_run =
                 is_repeatable.then(|| LastRun { fingerprint: self.fingerprint(&ledger), tally: worked.tally.clone() });
             worked.considered.iter().try_for_each(|considered| store.set(model::CONSIDERED, considered))?;
@@ -272,8 +280,8 @@ impl Run<'_> {
         Ok(Worked { ledger, tally, considered: Some(considered), is_complete })
     }
 
-    /// Returns the standings as they were.
-    fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<HashMap<LessonId, Standing>>> {
+    /// Returns the standings as they were, and whether nobody changed the ledger during the run.
+    fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<(HashMap<LessonId, Standing>, bool)>> {
         let mut next = worked.ledger.clone();
         next.repository = synced.repository.clone().or(next.repository);
         self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules));
@@ -286,8 +294,7 @@ impl Run<'_> {
                 .map(|(id, lesson)| (id.clone(), assess(lesson, &self.people).standing))
                 .collect();
             next.rebase(self.base, current);
-            *current = next;
-            Ok(before)
+            Ok((before, std::mem::replace(current, next) == *self.base))
         })
     }
 

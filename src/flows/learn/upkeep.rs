@@ -62,7 +62,7 @@ pub fn weigh_conflicts(ledger: &mut Ledger, people: &People) {
 /// Retires the lessons whose files or names have gone, and brings back those whose have returned. Only what was once
 /// there can go, so an empty or unrelated checkout retires nothing.
 pub fn retire(ledger: &mut Ledger, tree: &Tree, store: &Store) -> Result<()> {
-    for lesson in ledger.lessons.values_mut().filter(|lesson| lesson.note.is_none() && !lesson.is_folded_away()) {
+    for lesson in ledger.lessons.values_mut().filter(|lesson| lesson.note.is_none() && !lesson.was_a_false_lead()) {
         let found = [files_gone(lesson, tree)?, name_gone(lesson, tree, store)?];
         if let Some(gone) = found.iter().find_map(|found| found.clone().err()) {
             lesson.retired = Some(gone);

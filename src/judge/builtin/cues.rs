@@ -77,10 +77,14 @@ const PHRASES: &[(&str, &str)] = &[
     ("ask", r"\b(please|let's|should|could you|can you|just|instead|how about|what about)\b"),
     ("question", r"\?"),
     ("ends-asking", r"\?\W*$"),
-    // The last three are plain enough to go before the weights.
+    // The rest are plain enough to go before the weights.
+    (
+        "undone",
+        r"\b(not|never|haven't|hasn't|didn't|isn't|wasn't) (yet |been |really |actually )?(fixed|done|addressed|implemented|applied|resolved)\b|\bbut,? no[,.:;!]|\b(done|fixed)[.,!] (actually|edit|update|but)[,:]? (i )?(had to )?(revert|undid|rolled)",
+    ),
     (
         "refuse",
-        r"(^|[.,!:;] )(no[,.] )?(i |we )?(won'?t (fix|do|change)|will not (fix|do|change)|wontfix|disagree|not going to (DO)\b|(would |'d )?(rather|prefer( to)?) (not|keep|leave)|(will |am |are )?(keep|leav)(e|ing)? (it|this|that|them)( as.is| as it is| the way| like this|[.,:;!]|$))|\bi'(d (rather|prefer( to)?)|ll|m) (not (DO)\b|(keep|leav)(e|ing)? (it|this|that|them)\b)|^(no[,.] )?(this|that|it)('s| is| was) (intentional|deliberate|on purpose|by design)",
+        r"(^|[.,!:;] )(no[,.] |but )?(i |we )?(won'?t (fix|do|change)|will not (fix|do|change)|wontfix|disagree|not going to (DO)\b|(would |'d )?(rather|prefer( to)?) (not|keep|leave)|(will |am |are )?(keep|leav)(e|ing)? (it|this|that|them)( as.is| as it is| the way| like this|[.,:;!]|$))|\bi'(d (rather|prefer( to)?)|ll|m) (not (DO)\b|(keep|leav)(e|ing)? (it|this|that|them)\b)|^(no[,.] )?(this|that|it)('s| is| was) (intentional|deliberate|on purpose|by design)",
     ),
     (
         "withdraw",

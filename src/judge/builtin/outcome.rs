@@ -54,14 +54,16 @@ fn from_cues(cues: &Cues, source: Source) -> Outcome {
     let has = |cue: &str| cues.contains_key(cue);
     let [accepted, rejected, open, none] = probabilities(cues);
     let ends_in_a_question = has("author:ends-asking") && !cues.keys().any(|cue| cue.starts_with("after:"));
-    let landed = has("code:applied") || has("author:done") || has("author:will");
+    let agrees = has("author:done") || has("author:will");
+    let only_asks = ends_in_a_question && !agrees && !has("author:agree") && !has("author:yes") && !has("author:oops");
+    let holds_back = !has("code:applied") && (has("author:undone") || only_asks);
+    let accepted = if holds_back { 0.0 } else { accepted };
     if has("author:in-part") && has("author:did") && accepted > rejected {
         Outcome::Partial
-    } else if !landed && has("author:refuse") && !has("after:ask") {
+    } else if !agrees && !has("code:applied") && has("author:refuse") && !has("after:ask") {
         Outcome::Rejected
     } else if source != Source::Line {
         // In a flat conversation the next comment may be about anything, so only plain words count.
-        let agrees = has("author:done") || has("author:will");
         if agrees && accepted >= ACCEPTED_FROM { Outcome::Accepted } else { Outcome::Open }
     } else if accepted >= ACCEPTED_FROM {
         Outcome::Accepted
@@ -140,6 +142,22 @@ mod tests {
         }
         assert_eq!(outcome(&[("author", "Fixed the first one, but kept the second.")]), Outcome::Partial);
         assert_eq!(outcome(&[("author", "What do you mean?")]), Outcome::Open);
+    }
+
+    #[test]
+    fn words_of_agreement_inside_a_refusal_or_a_question_accept_nothing() {
+        let replies = [
+            "Not fixed.",
+            "I haven't fixed this yet.",
+            "Not done, I don't think we should.",
+            "Thanks, but I disagree.",
+            "Good point, but no: we cannot add that dependency.",
+            "Is this fixed upstream?",
+            "Done. Actually reverted, it broke the tests.",
+        ];
+        for reply in replies {
+            assert_ne!(outcome(&[("author", reply)]), Outcome::Accepted, "{reply}");
+        }
     }
 
     #[test]

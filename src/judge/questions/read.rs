@@ -8,6 +8,9 @@ use crate::domain::thread::{Outcome, Thread};
 use crate::judge::builtin::outcome::declared;
 use crate::judge::question::{Question, Tier, covers, list, number, object, one_of, text};
 
+/// Among this many threads, some make a general point.
+const MANY: usize = 10;
+
 pub struct ReadThreads {
     input: String,
     count: usize,
@@ -66,6 +69,12 @@ impl Question for ReadThreads {
     }
 
     fn check(&self, answer: &Answer) -> Result<(), String> {
+        if self.count >= MANY
+            && answer.threads.iter().all(|entry| entry.point.trim().is_empty())
+            && self.input.contains("\ncode: ")
+        {
+            return Err("no thread has a `point`, which cannot be right for so many comments on code".to_owned());
+        }
         covers(&answer.threads.iter().map(|entry| entry.n).collect::<Vec<_>>(), self.count, "thread")
     }
 }

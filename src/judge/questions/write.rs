@@ -85,6 +85,9 @@ impl Question for WriteLessons {
 
     fn check(&self, answer: &Answer) -> Result<(), String> {
         covers(&answer.lessons.iter().map(|entry| entry.n).collect::<Vec<_>>(), self.sizes.len(), "lesson")?;
+        if answer.lessons.len() > self.sizes.len() {
+            return Err("a lesson has two entries".to_owned());
+        }
         answer.lessons.iter().try_for_each(|Entry { n, rule, unrelated, .. }| match rule.trim() {
             "" => Err(format!("lesson {n} has an empty `rule`")),
             _ => within(unrelated.iter().copied(), self.sizes[n - 1], "thread")

@@ -7,7 +7,7 @@ use super::{Considered, Steps};
 use crate::domain::digest;
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::{Draft, Lesson, LessonId};
+use crate::domain::lesson::{Draft, Lesson, LessonId, NO_GENERAL_POINT};
 use crate::domain::text::{clip, one_line};
 use crate::domain::thread::{Settled, ThreadKey};
 use crate::flows::learn::admission::admit;
@@ -36,7 +36,9 @@ impl<'a> Steps<'a, '_> {
         // The built-in judge's groups are a draft. Once a model has read all their threads, it groups those afresh.
         let is_draft = |lesson: &Lesson| {
             let is_read = |key| self.by_key.get(key).is_some_and(|settled| !settled.verdict.is_builtin());
-            let untouched = !lesson.is_pinned() && !lesson.evidence.is_empty();
+            let has_point = |key| self.by_key.get(key).is_some_and(|settled| settled.verdict.statement.is_some());
+            let untouched =
+                !lesson.is_pinned() && (!lesson.was_a_false_lead() || lesson.evidence.keys().any(has_point));
             untouched && lesson.draft.as_ref().is_none_or(Draft::is_builtin) && lesson.evidence.keys().all(is_read)
         };
         let mut next = ledger.clone();
@@ -66,7 +68,7 @@ impl<'a> Steps<'a, '_> {
     fn items(&self, ledger: &Ledger, drafts: &[(LessonId, Lesson)], considered: &Considered) -> Vec<Item<'a>> {
         let owners = ledger.thread_owners();
         let drafted: BTreeSet<&ThreadKey> = drafts.iter().flat_map(|(_, lesson)| lesson.evidence.keys()).collect();
-        let lessons = ledger.lessons.iter().filter(|(_, lesson)| !lesson.is_folded_away());
+        let lessons = ledger.lessons.iter().filter(|(_, lesson)| !lesson.was_a_false_lead());
         let lessons = lessons.map(|(id, lesson)| Item {
             sentence: lesson.rule().to_owned(),
             lesson: Some(id.clone()),
@@ -150,7 +152,10 @@ impl<'a> Steps<'a, '_> {
         let admitted = admit(
             &groups.iter().map(|group| group.iter().flat_map(|item| threads_of(item)).collect()).collect::<Vec<_>>(),
         );
-        let had_an_id: BTreeSet<ThreadKey> = drafts.iter().filter_map(|(_, lesson)| lesson.earliest_thread()).collect();
+        let has_point =
+            |key: &ThreadKey| self.by_key.get(key).is_some_and(|settled| settled.verdict.statement.is_some());
+        let founder = |lesson: &Lesson| lesson.evidence_by_date().into_iter().map(|(key, _)| key).find(has_point);
+        let had_an_id: BTreeSet<ThreadKey> = drafts.iter().filter_map(|(_, lesson)| founder(lesson)).collect();
         for (group, admitted) in groups.iter().zip(admitted) {
             let existing: Vec<LessonId> = group.iter().filter_map(|item| item.lesson.clone()).collect();
             let threads: Vec<&Settled> = group.iter().filter_map(|item| item.thread).collect();
@@ -212,11 +217,7 @@ fn hand_down_ids(drafts: Vec<(LessonId, Lesson)>, ledger: &mut Ledger) {
             .find_map(|(key, _)| owners.get(key))
             .map(|heir| renamed.get(heir).unwrap_or(heir).clone());
         let Some((heir, mut lesson)) = heir.and_then(|heir| ledger.lessons.remove_entry(&heir)) else {
-            let retired = Some("a model read its threads, and found no general point in them".to_owned());
-            let apart = draft.evidence.keys().copied().collect();
-            ledger
-                .lessons
-                .insert(id, Lesson { retired, apart, draft: draft.draft, aliases: draft.aliases, ..Lesson::default() });
+            ledger.lessons.insert(id, Lesson { retired: Some(NO_GENERAL_POINT.to_owned()), ..draft });
             continue;
         };
         lesson.aliases.extend(draft.aliases);

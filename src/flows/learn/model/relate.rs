@@ -31,7 +31,7 @@ impl Steps<'_, '_> {
             let assessment = assess(lesson, self.people);
             assessment.state != Outcome::Rejected
                 && assessment.activity != Activity::Dismissed
-                && !lesson.is_folded_away()
+                && !lesson.was_a_false_lead()
         };
         let (ids, lessons): (Vec<&LessonId>, Vec<&Lesson>) =
             ledger.lessons.iter().filter(|(_, lesson)| is_in_force(lesson)).unzip();

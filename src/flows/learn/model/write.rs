@@ -61,7 +61,7 @@ impl<'a> Steps<'a, '_> {
             is_intact && threads.len() * 2 < draft.from.len() * 3 && !(self.rejudge && draft.by != judge)
         });
         let is_a_persons = lesson.note.is_some() || lesson.dismissed.is_some();
-        (!holds && !is_a_persons && !threads.is_empty()).then_some(threads)
+        (!holds && !is_a_persons && !lesson.was_a_false_lead() && !threads.is_empty()).then_some(threads)
     }
 }
 

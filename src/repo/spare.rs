@@ -1,0 +1,45 @@
+//! Copies that git cannot overwrite or clean away, as it does ignored files without asking.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::workspace::Workspace;
+use super::{files, ledger_file};
+use crate::domain::digest;
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+
+const DECISIONS: &str = "decisions.toml";
+const VIEW_DIGEST: &str = "view.sha256";
+
+/// The lessons that a person had a hand in, as of the last write to an untracked ledger.
+pub fn decisions(workspace: &Workspace) -> Option<Ledger> {
+    let path = workspace.private_dir().join(DECISIONS);
+    ledger_file::parse(&files::read_text(&path).ok()??, &path).ok()
+}
+
+/// `None` once the ledger is tracked, when git keeps it safe.
+pub fn keep_decisions(workspace: &Workspace, ledger: Option<&Ledger>) -> Result<()> {
+    let path = workspace.private_dir().join(DECISIONS);
+    let pinned = ledger.iter().flat_map(|ledger| &ledger.lessons).filter(|(_, lesson)| lesson.is_pinned());
+    let lessons = pinned.map(|(id, lesson)| (id.clone(), lesson.clone())).collect();
+    match (Ledger { lessons, ..Ledger::default() }) {
+        spare if spare.lessons.is_empty() => drop(fs::remove_file(path)),
+        spare => return files::write_atomic(&path, ledger_file::render(&spare).as_bytes()).map(drop),
+    }
+    Ok(())
+}
+
+/// Keeps a view that is not as we last wrote it, and returns where.
+pub fn keep_edited_view(workspace: &Workspace, text: &str, is_foreign: bool) -> Result<Option<PathBuf>> {
+    let last_written = files::read_text(&workspace.private_dir().join(VIEW_DIGEST))?;
+    if text.trim().is_empty() || !last_written.map_or(is_foreign, |digest| digest != digest::sha256(text)) {
+        return Ok(None);
+    }
+    let copy = workspace.private_dir().join(format!("imported-{}.md", digest::short(text, 8)));
+    Ok(files::write_atomic(&copy, text.as_bytes())?.then_some(copy))
+}
+
+pub fn remember_view(workspace: &Workspace, text: &str) -> Result<()> {
+    files::write_atomic(&workspace.private_dir().join(VIEW_DIGEST), digest::sha256(text).as_bytes()).map(drop)
+}
