@@ -70,7 +70,7 @@ fn assignments(text: &str) -> String {
             && (name.ends_with("token") && (value.len() < 20 || value.contains(['_', '-', '.']))
                 || name.replace('_', "").contains(&value.to_lowercase().replace(['_', '-'], ""))
                 || pattern!("^[A-Z]+(?:_[A-Z]+)+$").is_match(value));
-        !is_label && !is_reference(value)
+        !is_label && !is_reference(value) && value.contains(char::is_alphanumeric)
     });
     hide(&text, bare, |found| {
         let (name, value) = (&found["name"], &found["value"]);
@@ -195,6 +195,14 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn a_models_json_still_parses(
+            text in r#"(TOKEN|password|=|:|"|'|\\|\n| |@h|://u:|ghp_|(a1B2){1,9}|-BEGIN PRIVATE KEY-){0,16}"#
+        ) {
+            let answer = serde_json::json!({"a": [{"b": [{"c": text}]}], "d": [text, text]}).to_string();
+            prop_assert!(serde_json::from_str::<serde_json::Value>(&mask(&answer)).is_ok(), "{}", mask(&answer));
+        }
+
         #[test]
         fn masking_keeps_lines_and_is_idempotent(
             text in r#"(TOKEN|password|=|: |"|\n|\r\n| |é|@h|://u:|Bearer |sk-|ghp_|(a1B2){1,9}|\[secret\]|-BEGIN PRIVATE KEY-|-END PRIVATE KEY-){0,24}"#

@@ -1,10 +1,12 @@
 //! A loopback server that refuses what each provider documents as refused, and otherwise follows a script.
 
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use serde_json::{Value, json};
-use tiny_http::{Header, Request, Response, Server};
 
 use super::KEY;
 
@@ -26,31 +28,33 @@ impl Canned {
     }
 }
 
+pub struct Request {
+    path: String,
+    headers: HashMap<String, String>,
+}
+
 pub type Rules = fn(&Request, &Value) -> Result<(), Canned>;
 
 pub struct StandIn {
     pub url: String,
-    server: Arc<Server>,
     seen: Arc<Mutex<Vec<Value>>>,
 }
 
 impl StandIn {
     /// The script's last answer repeats.
     pub fn start(rules: Rules, mut script: Vec<Canned>) -> Self {
-        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        let stand_in = Self { url: format!("http://{}", server.server_addr()), server, seen: Arc::default() };
-        let (server, seen) = (stand_in.server.clone(), stand_in.seen.clone());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let stand_in = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
+        let seen = stand_in.seen.clone();
         thread::spawn(move || {
-            for mut request in server.incoming_requests() {
-                let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
+            for mut stream in listener.incoming().flatten() {
+                let (request, body) = read(&stream);
                 let next = |()| if script.len() > 1 { script.remove(0) } else { script[0].clone() };
                 let Canned(status, headers, text) = rules(&request, &body).map_or_else(|refusal| refusal, next);
                 seen.lock().unwrap().push(body);
-                let mut response = Response::from_string(text).with_status_code(status);
-                for (name, value) in headers {
-                    response.add_header(Header::from_bytes(name, value).unwrap());
-                }
-                request.respond(response).unwrap();
+                let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+                let head = format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}", text.len());
+                stream.write_all(format!("{head}\r\n{headers}\r\n{text}").as_bytes()).unwrap();
             }
         });
         stand_in
@@ -61,14 +65,18 @@ impl StandIn {
     }
 }
 
-impl Drop for StandIn {
-    fn drop(&mut self) {
-        self.server.unblock();
-    }
+fn read(stream: &TcpStream) -> (Request, Value) {
+    let mut reader = BufReader::new(stream);
+    let mut lines = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+    let path = lines.next().unwrap().split(' ').nth(1).unwrap().to_owned();
+    let headers = lines.filter_map(|line| line.split_once(": ").map(|(name, value)| (name.into(), value.into())));
+    let request = Request { path, headers: headers.collect() };
+    let body = serde_json::from_reader(reader.take(header(&request, "content-length").parse().unwrap())).unwrap();
+    (request, body)
 }
 
-fn header<'a>(request: &'a Request, name: &'static str) -> &'a str {
-    request.headers().iter().find(|header| header.field.equiv(name)).map_or("", |header| header.value.as_str())
+fn header<'a>(request: &'a Request, name: &str) -> &'a str {
+    request.headers.get(name).map_or("", String::as_str)
 }
 
 fn require(holds: bool, status: u16, message: &str) -> Result<(), Canned> {
@@ -82,7 +90,7 @@ fn only(body: &Value, fields: &[&str]) -> Result<(), Canned> {
 
 pub fn anthropic(request: &Request, body: &Value) -> Result<(), Canned> {
     let key = header(request, "x-api-key");
-    require(request.url() == "/v1/messages", 404, "Not found")?;
+    require(request.path == "/v1/messages", 404, "Not found")?;
     require(key == KEY, 401, &format!("invalid x-api-key {key}"))?;
     require(header(request, "anthropic-version") == "2023-06-01", 400, "anthropic-version: header is required")?;
     only(body, &["model", "max_tokens", "system", "messages", "output_config"])?;
@@ -94,7 +102,7 @@ pub fn anthropic(request: &Request, body: &Value) -> Result<(), Canned> {
 }
 
 pub fn openai(request: &Request, body: &Value) -> Result<(), Canned> {
-    require(request.url() == "/v1/chat/completions", 404, "Invalid URL")?;
+    require(request.path == "/v1/chat/completions", 404, "Invalid URL")?;
     require(header(request, "authorization") == format!("Bearer {KEY}"), 401, "Incorrect API key provided")?;
     require(body["model"].is_string(), 400, "you must provide a model parameter")?;
     let renamed = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'.";
@@ -107,14 +115,14 @@ pub fn openai(request: &Request, body: &Value) -> Result<(), Canned> {
 
 /// An imitation with no key, no schemas and none of the newer fields.
 pub fn plain_compatible(request: &Request, body: &Value) -> Result<(), Canned> {
-    require(request.url() == "/v1/chat/completions" && header(request, "authorization").is_empty(), 404, "Not found")?;
+    require(request.path == "/v1/chat/completions" && header(request, "authorization").is_empty(), 404, "Not found")?;
     only(body, &["model", "messages", "response_format", "max_tokens"])?;
     require(body["response_format"]["type"] == "json_object", 400, "This response_format type is unavailable now")
 }
 
 /// Ollama would take a request without these settings, and cut it.
 pub fn ollama(request: &Request, body: &Value) -> Result<(), Canned> {
-    require(request.url() == "/api/chat", 404, "page not found")?;
+    require(request.path == "/api/chat", 404, "page not found")?;
     if body["model"] != "small:1b" {
         return Err(Canned(404, vec![], json!({"error": format!("model {} not found", body["model"])}).to_string()));
     }
