@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::check::{Check, Proof};
 use super::error::{Error, Result};
 use super::lesson::{Draft, Evidence, Lesson, LessonId};
 use super::people::{People, Role};
@@ -168,6 +169,8 @@ impl Ledger {
         wording.choose("verify_text", &mut lesson.verify_text, other.verify_text, &mut displaced);
         wording.choose("superseded_by", &mut lesson.superseded_by, other.superseded_by, &mut displaced);
         wording.choose("dismissed", &mut lesson.dismissed, other.dismissed, &mut displaced);
+        wording.choose("enforced", &mut lesson.enforced, other.enforced, &mut displaced);
+        wording.choose_check(lesson, other.check, other.proof, &mut displaced);
         lesson.draft = better_draft(lesson.draft.take(), other.draft, wording);
         lesson.rule_digest = lesson.rule_digest.take().max(other.rule_digest);
         // Each run decides this anew; until then, the side that has the evidence is believed.
@@ -212,6 +215,26 @@ impl Wording {
         if theirs.is_some() && theirs != *ours {
             displaced.push(format!("# Set aside by a merge: {field} = {}", serde_json::json!(theirs)));
         }
+    }
+
+    /// A person's check goes before an imported one, that before a proven one, and that before an unproven one.
+    fn choose_check(self, ours: &mut Lesson, check: Option<Check>, proof: Option<Proof>, displaced: &mut Vec<String>) {
+        // A merge in git can part a check from its proof, so either proof may be for either check.
+        let proofs = [ours.proof.take(), proof];
+        let proves = |proof: &Proof, check: &Option<Check>| check.as_ref().is_some_and(|c| c.is_proven_by(Some(proof)));
+        let rank = |check: &Option<Check>| {
+            let is_proven = proofs.iter().flatten().any(|proof| proves(proof, check));
+            check.as_ref().map(|check| (check.by.is_none(), !check.is_mined(), is_proven))
+        };
+        if [&ours.check, &check].into_iter().all(|check| check.as_ref().is_some_and(|check| check.by.is_none())) {
+            self.choose("check", &mut ours.check, check, displaced);
+        } else if rank(&check) > rank(&ours.check)
+            || (self == Self::Either && rank(&check) == rank(&ours.check) && check > ours.check)
+        {
+            ours.check = check;
+        }
+        let proofs = proofs.into_iter().flatten();
+        ours.proof = proofs.max_by_key(|proof| (proves(proof, &ours.check), proof.quiet_lines, proof.clone()));
     }
 }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::check::{Check, Proof};
 use super::digest;
 use super::people::Role;
 use super::scope;
@@ -64,6 +65,10 @@ pub struct Lesson {
     pub paths: Option<Vec<String>>,
     pub note: Option<Decision>,
     pub draft: Option<Draft>,
+    pub check: Option<Check>,
+    pub proof: Option<Proof>,
+    /// A person wants its check to fail a run.
+    pub enforced: Option<Decision>,
     /// An imported Verify line. It is text, and is never run.
     pub verify_text: Option<String>,
     /// The written rule that now owns the point.
@@ -221,6 +226,8 @@ impl Lesson {
         let reworded = self.rule.is_some() || self.when.is_some() || self.look_at.is_some();
         let decided = self.note.is_some()
             || self.dismissed.is_some()
+            || self.enforced.is_some()
+            || self.check.as_ref().is_some_and(|check| check.by.is_none())
             || (self.superseded_by.is_some() && self.rule_digest.is_none());
         reworded || decided || self.curated || self.kind.is_some() || self.paths.is_some()
     }

@@ -1,7 +1,9 @@
 //! What precedent knows and decides. Nothing here does I/O or reads the clock.
 
 pub mod body;
+pub mod check;
 pub mod corrections;
+pub mod diff;
 pub mod digest;
 pub mod error;
 pub mod hunk;

@@ -202,7 +202,10 @@ impl Run<'_> {
                     progress
                         .notice("No history is stored here yet. `precedent learn`, without `--offline`, fetches it.");
                 }
-                Synced { repository: sync::Names::of(store)?.latest().filter(|_| self.base.repository.is_none()).cloned(), changed: 0 }
+                Synced {
+                    repository: sync::Names::of(store)?.latest().filter(|_| self.base.repository.is_none()).cloned(),
+                    changed: 0,
+                }
             }
         };
         // Taken out first, so that a kill while settling cannot leave it looking current.

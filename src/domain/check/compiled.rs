@@ -1,0 +1,270 @@
+//! A check that is known to be well formed, ready to search with from any thread.
+
+use std::ops::{Range, RangeInclusive};
+
+use globset::GlobSet;
+use regex_automata::meta::Regex;
+use regex_syntax::hir::Hir;
+
+use super::source::Source;
+use super::structure::Structure;
+use super::{Check, Proof, line_regex};
+use crate::domain::text::counted;
+use crate::domain::{pattern, scope};
+
+const MAX_PATTERN_BYTES: usize = 2000;
+const MAX_LIST_ITEMS: usize = 100;
+
+pub struct Compiled {
+    paths: Globs,
+    kind: Kind,
+    unless: Vec<Regex>,
+    replace: Option<String>,
+}
+
+enum Kind {
+    Forbid(Regex, Hir),
+    Pattern(Box<Structure>),
+    Frozen,
+    Requires(Globs),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hit {
+    /// From 1, in the text that was searched.
+    pub lines: RangeInclusive<u32>,
+    pub bytes: Range<usize>,
+    pub replacement: Option<String>,
+}
+
+impl Compiled {
+    pub(super) fn new(check: &Check) -> Result<Self, String> {
+        let lists = [&check.paths, &check.requires, &check.unless];
+        let mut texts = lists.into_iter().flatten().chain(&check.forbid).chain(&check.pattern);
+        if texts.clone().chain(&check.replace).any(|text| text.len() > MAX_PATTERN_BYTES) {
+            return Err(format!("a part of it is longer than {}", counted(MAX_PATTERN_BYTES, "byte")));
+        }
+        if lists.iter().any(|list| list.len() > MAX_LIST_ITEMS) {
+            return Err(format!("a list in it has more than {MAX_LIST_ITEMS} items"));
+        }
+        if texts.any(String::is_empty) {
+            return Err("a pattern or a glob in it is empty".to_owned());
+        }
+        let kind = match (&check.forbid, &check.pattern, check.frozen, &check.requires[..]) {
+            (Some(regex), None, false, []) => forbid(regex, check.replace.as_deref())?,
+            (None, Some(code), false, []) => Kind::Pattern(Box::new(Structure::new(code, check)?)),
+            (None, None, true, []) => Kind::Frozen,
+            (None, None, false, [_, ..]) => Kind::Requires(Globs::new(&check.requires)?),
+            _ => return Err("it needs exactly one of `forbid`, `pattern`, `frozen` and `requires`".to_owned()),
+        };
+        match kind {
+            Kind::Frozen if check.paths.is_empty() => Err("`frozen` needs `paths`".to_owned()),
+            Kind::Frozen | Kind::Requires(_) if check.replace.is_some() => {
+                Err("`replace` goes only with `forbid` or `pattern`".to_owned())
+            }
+            _ if check.language.is_some() && check.pattern.is_none() => {
+                Err("`language` goes only with `pattern`; narrow the others with `paths`".to_owned())
+            }
+            _ => Ok(Self {
+                paths: Globs::new(&check.paths)?,
+                kind,
+                unless: (check.unless.iter().map(|regex| line_regex::build(&line_regex::parse(regex)?)))
+                    .collect::<Result<_, _>>()?,
+                replace: check.replace.clone(),
+            }),
+        }
+    }
+
+    pub fn applies_to(&self, path: &str) -> bool {
+        let is_readable = match &self.kind {
+            Kind::Pattern(structure) => structure.grammar_for(path).is_some(),
+            _ => true,
+        };
+        is_readable && self.paths.covers(path)
+    }
+
+    /// Whether it judges text. The others judge which files a change touches, and have no hits.
+    pub fn reads_text(&self) -> bool {
+        matches!(self.kind, Kind::Forbid(..) | Kind::Pattern(_))
+    }
+
+    /// Whether a change to `path` is what a `requires` check asks for.
+    pub fn is_satisfied_by(&self, path: &str) -> bool {
+        matches!(&self.kind, Kind::Requires(globs) if globs.covers(path))
+    }
+
+    pub fn excuses(&self, lines: &str) -> bool {
+        self.unless.iter().any(|exception| exception.is_match(lines))
+    }
+
+    /// The hits in a whole file or a fragment of one, in order. None if the check does not apply to `path`.
+    pub fn find(&self, path: &str, text: &str) -> Vec<Hit> {
+        if self.applies_to(path) { self.search(&Source::fragment(path, text)) } else { Vec::new() }
+    }
+
+    /// As `find`, for a source that several checks share and that this one is known to apply to.
+    pub fn search(&self, source: &Source) -> Vec<Hit> {
+        let found = match (&self.kind, self.replace.as_deref()) {
+            (Kind::Forbid(regex, _), None) => regex.find_iter(source.text).map(|at| (at.range(), None)).collect(),
+            (Kind::Forbid(regex, _), Some(with)) => (regex.captures_iter(source.text))
+                .filter_map(|groups| {
+                    Some((groups.get_match()?.range(), Some(groups.interpolate_string(source.text, with))))
+                })
+                .collect(),
+            (Kind::Pattern(structure), with) => structure.find(source, with),
+            (Kind::Frozen | Kind::Requires(_), _) => Vec::new(),
+        };
+        (found.into_iter())
+            .filter(|(bytes, _)| self.unless.is_empty() || !self.excuses(&source.text[source.lines_around(bytes)]))
+            .map(|(bytes, replacement)| {
+                let last = bytes.end.saturating_sub(1).max(bytes.start);
+                Hit { lines: source.line_at(bytes.start)..=source.line_at(last), bytes, replacement }
+            })
+            .collect()
+    }
+
+    /// What every text with a hit matches, on one line. `None` if nothing is known.
+    pub(super) fn sign(&self) -> Option<Hir> {
+        match &self.kind {
+            Kind::Forbid(_, expression) => Some(expression.clone()),
+            Kind::Pattern(structure) => structure.key_word().map(Hir::literal),
+            Kind::Frozen | Kind::Requires(_) => None,
+        }
+    }
+
+    /// The examples that it gets wrong, each in a sentence.
+    pub fn failures(&self, proof: &Proof) -> Vec<String> {
+        let mut failures = Vec::new();
+        for example in &proof.examples {
+            let (pr, path) = (example.pr, &example.path);
+            let fires = |code: &str| !self.find(path, code).is_empty();
+            if !self.applies_to(path) {
+                failures.push(format!("it does not apply to {path}, which was commented on in #{pr}"));
+            } else if self.reads_text() && !fires(&example.wrong) {
+                failures.push(format!("it misses the code that was commented on in #{pr} ({path})"));
+            } else if example.right.as_deref().is_some_and(fires) {
+                failures.push(format!("it fires on the accepted fix in #{pr} ({path})"));
+            }
+        }
+        failures
+    }
+}
+
+fn forbid(regex: &str, replace: Option<&str>) -> Result<Kind, String> {
+    let expression = line_regex::parse(regex)?;
+    if expression.properties().minimum_len() == Some(0) {
+        return Err(format!("`{regex}` can match no text at all; make it match at least one character"));
+    }
+    let built = line_regex::build(&expression)?;
+    // An unknown group would be replaced by nothing, and `$1x` names the group `1x`.
+    for reference in pattern!(r"\$(?:\$|\{([^}]*)\}|([0-9A-Za-z_]+))").captures_iter(replace.unwrap_or_default()) {
+        let Some(group) = reference.get(1).or(reference.get(2)).map(|group| group.as_str()) else { continue };
+        let is_named = built.group_info().all_names().any(|(_, _, name)| name == Some(group));
+        if !is_named && !group.parse().is_ok_and(|index: usize| index < built.captures_len()) {
+            let reference = &reference[0];
+            return Err(format!("`replace` uses {reference}, which is no group; write ${{1}} for a group, $$ for a $"));
+        }
+    }
+    Ok(Kind::Forbid(built, expression))
+}
+
+struct Globs {
+    /// `None` is everywhere.
+    included: Option<GlobSet>,
+    excluded: GlobSet,
+}
+
+impl Globs {
+    fn new(globs: &[String]) -> Result<Self, String> {
+        let compile = |globs: Vec<String>| scope::compile(&globs).map_err(|error| error.to_string());
+        let included: Vec<String> = globs.iter().filter(|glob| !glob.starts_with('!')).cloned().collect();
+        Ok(Self {
+            included: (!included.is_empty()).then(|| compile(included)).transpose()?,
+            excluded: compile(globs.iter().filter_map(|glob| glob.strip_prefix('!')).map(str::to_owned).collect())?,
+        })
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        self.included.as_ref().is_none_or(|globs| globs.is_match(path))
+            && (self.excluded.is_empty() || !self.excluded.is_match(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(fields: &str) -> Result<Compiled, String> {
+        toml::from_str::<Check>(fields).unwrap().compile()
+    }
+
+    fn matched(fields: &str, path: &str, text: &str) -> Vec<String> {
+        let hits = check(fields).unwrap().find(path, text);
+        hits.into_iter().map(|hit| hit.replacement.unwrap_or_else(|| text[hit.bytes].to_owned())).collect()
+    }
+
+    #[test]
+    fn a_regex_stays_on_its_line() {
+        assert_eq!(matched(r"forbid = 'a\s+b'", "x", "a\nb a b"), ["a b"]);
+        assert_eq!(matched(r"forbid = '\s+$'", "x", "a\r\nb \r\n\r\n"), [" "]);
+        assert_eq!(matched(r"forbid = '\Ax[^y]*'", "x", "ax\nxz\nz"), ["xz"]);
+        assert_eq!(matched("forbid = 'f(\\d)'\nreplace = 'g${1}'\nunless = 'ok'", "x", "f1\nf2 ok"), ["g1"]);
+    }
+
+    #[test]
+    fn patterns_match_in_every_language_and_in_fragments() {
+        for (path, pattern, text, expected) in [
+            ("a.rs", "$A.unwrap()", "// b.unwrap()\nif a.unwrap() > 1 {", "a.unwrap()"),
+            ("a.rs", "Box<dyn Error>", "fn f() -> Box<dyn Error> {}", "Box<dyn Error>"),
+            ("a.py", "print($$$A)", "    if x:\n        print(1, 2)\n  'print(3)'", "print(1, 2)"),
+            ("a.js", "$A == null", "} else if (a == null) {", "a == null"),
+            ("a.ts", "$A as any", "const a = b as any;", "b as any"),
+            ("a.tsx", "console.log($A)", "<a onClick={() => console.log(1)} />", "console.log(1)"),
+            ("a.go", "fmt.Println($A)", "\tfmt.Println(a)\n}", "fmt.Println(a)"),
+            ("A.java", "System.out.println($A)", "System.out.println(a);\n}", "System.out.println(a)"),
+            ("a.c", "strcmp($A, $B) == 0", "} else if (strcmp(a, b) == 0) {", "strcmp(a, b) == 0"),
+            ("a.c", "free($A)", "free(a)", "free(a)"),
+            ("a.c", "if ($A) { $$$ }", "void f() { if (a) { b(); } }", "if (a) { b(); }"),
+            ("a.cpp", "std::endl", "out << a << std::endl;", "std::endl"),
+            ("a.lua", "vim.loop", "if vim.loop.cwd() then", "vim.loop"),
+            ("a.lua", "util.path.join($$$A)", "  root = util.path.join(a, 'b'),\n},", "util.path.join(a, 'b')"),
+        ] {
+            assert_eq!(matched(&format!("pattern = '{pattern}'"), path, text), [expected], "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_fills_its_replacement() {
+        let fields = "pattern = 'strcmp($A, $B) == 0'\nreplace = 'strequal($A, $B)'\nlanguage = 'c'";
+        assert_eq!(matched(fields, "a.h", "x = strcmp(a,\n  f(b)) == 0;"), ["strequal(a, f(b))"]);
+        assert!(matched(fields, "a.py", "strcmp(a, b) == 0").is_empty());
+    }
+
+    #[test]
+    fn paths_can_be_taken_out() {
+        let compiled = check("forbid = 'x'\npaths = ['*.rs', '!tests']").unwrap();
+        assert_eq!(["src/a.rs", "tests/a.rs", "a.py"].map(|path| compiled.applies_to(path)), [true, false, false]);
+    }
+
+    #[test]
+    fn a_faulty_check_says_what_is_wrong() {
+        for (fields, problem) in [
+            ("", "exactly one"),
+            ("forbid = 'a'\nfrozen = true", "exactly one"),
+            ("forbid = '('", "unclosed group"),
+            ("forbid = 'a*'", "at least one character"),
+            (r"forbid = 'a\nb'", "line break"),
+            (r"forbid = '(\w{100}){100}'", "too large"),
+            ("forbid = '(a)'\nreplace = '$1b'", "no group"),
+            ("pattern = '$A'", "all code"),
+            ("pattern = 'f($A'\npaths = '*.rs'", "in rust"),
+            ("pattern = 'f($A)'\nreplace = '$B'", "$B"),
+            ("pattern = 'f()'\nlanguage = 'cobol'", "`cobol`"),
+            ("frozen = true", "needs `paths`"),
+            ("frozen = true\npaths = '['", "glob"),
+        ] {
+            let error = check(fields).err().unwrap_or_default();
+            assert!(error.contains(problem), "{fields}: {error}");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Checks: patterns that find a lesson's violations with no model. They are data, and never a command.
+
+mod compiled;
+mod grammar;
+mod line_regex;
+mod source;
+mod structure;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+pub use self::compiled::{Compiled, Hit};
+pub use self::source::Source;
+use super::digest;
+use super::lesson::{IMPORT, Lesson};
+use super::thread::ThreadKey;
+
+/// Exactly one of `forbid`, `pattern`, `frozen` and `requires` is set.
+/// Unset fields are not serialized, so that a field added later leaves every hash as it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Check {
+    /// Globs; none means everywhere, and one that starts with `!` takes files out.
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+    /// A regular expression that no line may match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forbid: Option<String>,
+    /// An ast-grep pattern that no code may match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// Of `pattern`. Without it, each file is read in the language of its extension.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    /// `paths` are not to be edited.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub frozen: bool,
+    /// A change in `paths` needs a change in one of these globs.
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    /// Regular expressions. A match is let through if one of its lines matches one of them.
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub unless: Vec<String>,
+    /// What to put in place of a match: with `${1}` for a group of `forbid`, or `$A` for a variable of `pattern`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replace: Option<String>,
+    /// The judge that mined it. Without one, a person wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+}
+
+/// Why a mined check can be trusted.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Proof {
+    /// The `Check::hash` of the check that this proves.
+    pub check: String,
+    pub examples: Vec<Example>,
+    /// How many lines that passed review it was tried on, and how often it fired there.
+    pub quiet_lines: u64,
+    pub alarms: u64,
+}
+
+/// Code that a reviewer commented on, and its accepted fix.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    pub thread: ThreadKey,
+    pub pr: u64,
+    pub path: String,
+    pub wrong: String,
+    pub right: Option<String>,
+}
+
+impl Check {
+    pub fn hash(&self) -> String {
+        digest::short(digest::fingerprint(self), 12)
+    }
+
+    /// An imported check is not mined: it was written into the file that it came from.
+    pub fn is_mined(&self) -> bool {
+        self.by.as_deref().is_some_and(|judge| judge != IMPORT)
+    }
+
+    pub fn is_proven_by(&self, proof: Option<&Proof>) -> bool {
+        proof.is_some_and(|proof| proof.check == self.hash())
+    }
+
+    /// The error says what is wrong with the check, in words that a person or a model can act on.
+    pub fn compile(&self) -> Result<Compiled, String> {
+        Compiled::new(self)
+    }
+}
+
+impl Lesson {
+    /// Its check, unless that is mined and unproven.
+    pub fn trusted_check(&self) -> Option<&Check> {
+        self.check.as_ref().filter(|check| !check.is_mined() || check.is_proven_by(self.proof.as_ref()))
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Strings {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Strings::deserialize(deserializer)? {
+        Strings::One(one) => vec![one],
+        Strings::Many(many) => many,
+    })
+}

@@ -1,0 +1,101 @@
+//! A change, as read from a unified diff.
+
+mod names;
+mod reader;
+
+use std::borrow::Cow;
+
+pub use self::reader::parse;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Diff {
+    /// A series of patches can name one file several times.
+    pub files: Vec<FileDiff>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct FileDiff {
+    /// After the change; for a deleted file, before it. It is as the diff gives it, and may lead anywhere.
+    pub path: String,
+    /// Where it was renamed or copied from.
+    pub old_path: Option<String>,
+    pub status: Status,
+    pub content: Content,
+    pub hunks: Vec<Hunk>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    Added,
+    Deleted,
+    #[default]
+    Modified,
+    Renamed,
+    Copied,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Content {
+    #[default]
+    Text,
+    Binary,
+    Symlink,
+    Submodule,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Hunk {
+    pub lines: Vec<Line>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Line {
+    /// Its number before the change. An added line has none.
+    pub old: Option<u32>,
+    /// Its number after the change. A removed line has none.
+    pub new: Option<u32>,
+    /// Without its sign and its line end.
+    pub text: String,
+}
+
+/// Why a text is not a diff.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Broken {
+    pub line: usize,
+    pub problem: String,
+}
+
+impl FileDiff {
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.hunks.iter().flat_map(|hunk| &hunk.lines)
+    }
+
+    /// The added lines with their numbers, in order.
+    pub fn added(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.lines().filter(|line| line.old.is_none()).filter_map(Line::numbered)
+    }
+}
+
+impl Hunk {
+    /// Its lines as they stand after the change, with their numbers.
+    pub fn after(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.lines.iter().filter_map(Line::numbered)
+    }
+}
+
+impl Line {
+    pub fn is_changed(&self) -> bool {
+        self.old.is_none() || self.new.is_none()
+    }
+
+    fn numbered(&self) -> Option<(u32, &str)> {
+        Some((self.new?, &self.text))
+    }
+}
+
+/// UTF-8, or else Latin-1, in which every byte is a character.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8
+        .decode_without_bom_handling_and_without_replacement(bytes)
+        .unwrap_or_else(|| encoding_rs::mem::decode_latin1(bytes))
+}
