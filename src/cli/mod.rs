@@ -1,5 +1,6 @@
 //! The command line: one file for each command, and no rule of the domain.
 
+mod backtest;
 mod completions;
 mod demo;
 mod doctor;
@@ -52,6 +53,7 @@ enum Command {
     Note(note::NoteArgs),
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
+    Backtest(backtest::BacktestArgs),
     Demo(demo::DemoArgs),
     Doctor(doctor::DoctorArgs),
     Completions(completions::CompletionsArgs),
@@ -143,6 +145,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Threads(args) => threads::run(&args, context),
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
+        Command::Backtest(args) => backtest::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),
         Command::Completions(args) => Ok(completions::run(&args)),

@@ -3,6 +3,7 @@
 pub mod body;
 pub mod check;
 pub mod corrections;
+pub mod cutoff;
 pub mod diff;
 pub mod digest;
 pub mod error;
@@ -12,6 +13,7 @@ pub mod ledger;
 pub mod lesson;
 pub mod people;
 pub mod progress;
+pub mod proving;
 pub mod pull;
 pub mod ranking;
 pub mod reading;

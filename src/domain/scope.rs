@@ -41,6 +41,11 @@ pub fn covering<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
     }
 }
 
+/// Globs for the kinds of file in `paths`, anywhere.
+pub fn kinds<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
+    paths.map(file_kind).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
 pub fn describe(globs: &[String]) -> String {
     if globs.is_empty() {
         return "making any change".to_owned();

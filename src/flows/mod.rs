@@ -1,5 +1,6 @@
 //! What each command does. A flow returns a value and reports through `Progress`; it never touches the terminal.
 
+pub mod backtest;
 pub mod demo;
 pub mod doctor;
 pub mod learn;

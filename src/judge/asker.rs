@@ -222,7 +222,7 @@ impl<'a> Asker<'a> {
 }
 
 fn mask(text: &str, known: &[String]) -> String {
-    known.iter().fold(secrets::mask(text), |text, secret| text.replace(secret, "[masked]"))
+    secrets::mask(&known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, secrets::MASK)))
 }
 
 fn prompt<'a, Q: Question>(question: &Q, input: &'a str, schema: &'a serde_json::Value) -> Prompt<'a> {

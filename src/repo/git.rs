@@ -1,9 +1,10 @@
 //! Runs the user's own `git`, so that their configuration holds.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 
+use super::files::CHECK_DISK;
 use crate::domain::error::{Error, OrFail, Result};
 
 const INSTALL_GIT: &str = "install git 2.31 or later and put it on PATH";
@@ -44,6 +45,14 @@ impl Git {
             return Err(Error::failed(cause, "mend what git reports, then run the command again"));
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+    }
+
+    /// What git prints for this input. It comes from a file, so that neither side waits on a full pipe.
+    pub fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let staged =
+            tempfile::tempfile().and_then(|mut file| file.write_all(input).and_then(|()| file.rewind()).map(|()| file));
+        let file = staged.or_fail("cannot write a temporary file", CHECK_DISK)?;
+        Ok(self.command(args).stdin(file).output().or_fail("cannot run git", INSTALL_GIT)?.stdout)
     }
 
     pub fn objects(&self) -> Result<Objects> {

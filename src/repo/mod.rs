@@ -4,6 +4,7 @@ pub mod config;
 pub mod files;
 pub mod git;
 pub mod ledger_file;
+pub mod merged;
 pub mod remotes;
 pub mod spare;
 pub mod store;

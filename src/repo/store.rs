@@ -219,6 +219,11 @@ impl Store {
         Ok(bytes.map(|bytes| bytes.into_iter().map(u8::cast_signed).collect()))
     }
 
+    pub fn copy_vectors_from(&self, other: &Self) -> Result<()> {
+        self.execute("ATTACH ? AS other", [other.path.to_string_lossy()])?;
+        self.execute_batch("INSERT OR IGNORE INTO vectors SELECT * FROM other.vectors; DETACH other")
+    }
+
     pub fn put_vector(&self, text_hash: &str, vector: &[i8]) -> Result<()> {
         let bytes: Vec<u8> = vector.iter().map(|value| value.cast_unsigned()).collect();
         self.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", params![text_hash, bytes]).map(drop)

@@ -101,7 +101,7 @@ impl<'a> Corpus<'a> {
             members.sort_unstable();
             owners.extend(members.iter().map(|at| (*at, id.clone())));
             let hold = match lesson.evidence.values().map(|evidence| evidence.pr).collect::<HashSet<_>>().len() {
-                _ if lesson.is_pinned() || lesson.is_worded_by_model() => Hold::Pinned,
+                _ if lesson.is_pinned() || lesson.is_worded_by_model() || lesson.check.is_some() => Hold::Pinned,
                 0 | 1 => Hold::Loose,
                 _ => Hold::Lesson,
             };

@@ -3,13 +3,14 @@
 mod admission;
 mod builtin;
 mod evidence;
+mod mining;
 mod model;
 mod options;
 mod sample;
 mod settle;
 mod sync;
 mod upkeep;
-mod vectors;
+pub(super) mod vectors;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,6 +18,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::builtin::Corpus;
+use self::mining::ProvingGround;
 use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
 use self::sync::Synced;
@@ -108,6 +110,22 @@ pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
         }
         result => result,
     }
+}
+
+/// The lessons of another store, learned with no ledger to start from and no look at the checkout. Nothing is saved.
+pub fn from_nothing(
+    project: &Project,
+    store: &Store,
+    asker: Option<&mut Asker>,
+    embeddings: Embeddings,
+) -> Result<Ledger> {
+    let options = &Options { history: History::Stored, scope: Scope::All, embeddings, judging: None, restart: false };
+    let (base, tree) = (&Ledger::default(), Tree::read(&project.workspace)?);
+    let run = Run { project, options, store, base, people: project.people(base), tree, rules: None };
+    settle::settle(store, &project.workspace.git, &run.people, project.progress)?;
+    let mut ledger = asker.map_or_else(|| run.with_builtin(), |asker| run.with_model(asker, false))?.ledger;
+    upkeep::weigh_conflicts(&mut ledger, &run.people);
+    Ok(ledger)
 }
 
 struct Run<'a> {
@@ -239,6 +257,10 @@ impl Run<'_> {
         Ok((value, Tally { sample, outcomes }))
     }
 
+    fn ground(&self) -> ProvingGround<'_> {
+        ProvingGround::new(self.store, &self.project.workspace.git, self.project.progress)
+    }
+
     fn without_deleted(&self, by_key: &HashMap<ThreadKey, &Settled>) -> Result<Ledger> {
         let mut ledger = self.base.clone();
         evidence::forget_deleted(&mut ledger, by_key, self.store)?;
@@ -255,6 +277,7 @@ impl Run<'_> {
             let vectors = vectors::vectors(&gists, self.store, embeddings, progress)?;
             progress.stage("Grouping threads", None);
             corpus.learn(&vectors, &mut ledger, &self.people);
+            mining::mine(&mut ledger, threads, &self.people, &self.ground())?;
             Ok((
                 ledger,
                 embeddings == Embeddings::Off
@@ -272,8 +295,13 @@ impl Run<'_> {
         let ((ledger, considered), tally) = self.with_threads(|threads, by_key| {
             let mut ledger = self.without_deleted(by_key)?;
             let (embeddings, progress) = (self.options.embeddings, self.project.progress);
-            let mut steps = model::Steps { asker, store, embeddings, progress, people, threads, by_key, rejudge };
+            let ground = &self.ground();
+            let mut steps =
+                model::Steps { asker, store, embeddings, progress, people, ground, threads, by_key, rejudge };
             let considered = steps.run(&mut ledger, self.rules.as_deref().unwrap_or_default())?;
+            if !asker.is_held_up() {
+                mining::mine(&mut ledger, threads, people, ground)?;
+            }
             Ok((ledger, considered))
         })?;
         let is_complete = !asker.is_held_up() && asker.unanswered.not_judged.is_empty();

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap};
 use super::Affinity;
 
 /// Two groups join when the mean affinity of their members reaches this.
-const JOIN_FROM: f32 = 0.2;
+pub const JOIN_FROM: f32 = 0.2;
 /// A group of two pull requests recurs for real from this mean affinity. More pull requests need less.
 const RECURS_FROM: f32 = 0.25;
 /// The mean affinity between two large groups is estimated from this many members of each.

@@ -6,6 +6,7 @@ pub mod grouping;
 pub mod outcome;
 pub mod point;
 pub mod reversal;
+pub mod substitution;
 mod topics;
 pub mod wording;
 

@@ -208,12 +208,16 @@ fn character_pairs(prose: &str) -> BTreeSet<String> {
     pairs.take(200).map(|(first, second)| String::from_iter([first, second])).collect()
 }
 
+pub fn is_filler(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split_whitespace().collect());
+    WORDS.contains(word)
+}
+
 /// In lower case, without filler.
 fn names<'a>(tokens: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
-    static SKIP: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split_whitespace().collect());
     let is_commit = |word: &str| word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let words = tokens.filter(|token| is_word(token) && token.len() > 1 && !is_commit(token)).map(str::to_lowercase);
-    words.filter(|word| !SKIP.contains(word.as_str())).take(200).collect()
+    words.filter(|word| !is_filler(word)).take(200).collect()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 pub mod excerpt;
 pub mod group;
+pub mod propose;
 pub mod read;
 pub mod relate;
 pub mod write;

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod group;
+mod propose;
 mod read;
 mod relate;
 mod write;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::read::{estimate, read};
 use super::evidence;
+use super::mining::ProvingGround;
 use super::vectors::{self, Embeddings};
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
@@ -39,6 +41,8 @@ pub struct Considered {
     points: BTreeMap<ThreadKey, (String, bool)>,
     /// For each lesson: a hash of its wording and of the written rules that it was held against.
     relations: BTreeMap<LessonId, String>,
+    /// For each lesson that a check was asked for: how many pull requests it had then.
+    checks: BTreeMap<LessonId, usize>,
 }
 
 pub struct Steps<'a, 'b> {
@@ -47,6 +51,7 @@ pub struct Steps<'a, 'b> {
     pub embeddings: Embeddings,
     pub progress: &'a dyn Progress,
     pub people: &'a People,
+    pub ground: &'a ProvingGround<'a>,
     /// The threads to learn from, oldest first.
     pub threads: &'a [&'a Settled],
     pub by_key: &'a HashMap<ThreadKey, &'a Settled>,
@@ -65,11 +70,16 @@ impl Steps<'_, '_> {
         if !self.asker.is_held_up() {
             self.group(ledger, &mut considered)?;
         }
+        // Checks are asked for beside the last two steps, and not after them, which saves the host two rounds.
+        let mut failed_checks = Vec::new();
         if !self.asker.is_held_up() {
+            let requests = self.requests(ledger, &considered);
             self.write(ledger)?;
+            failed_checks = self.propose(requests, ledger, &mut considered)?;
         }
         if !self.asker.is_held_up() {
             self.relate(ledger, rules, &mut considered)?;
+            self.propose(failed_checks, ledger, &mut considered)?;
         }
         let in_lessons = ledger.thread_owners();
         considered.points.iter_mut().for_each(|(key, (_, in_lesson))| *in_lesson = in_lessons.contains_key(key));

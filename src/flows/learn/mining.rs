@@ -1,0 +1,129 @@
+//! Mines checks with no model, from the substitutions that reviewers keep asking for.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::evidence;
+use crate::domain::corrections::requote;
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Lesson, LessonId};
+use crate::domain::people::People;
+use crate::domain::progress::Progress;
+use crate::domain::proving::{Passed, prove};
+use crate::domain::reading::gives_orders;
+use crate::domain::thread::Settled;
+use crate::judge::builtin::point::Point;
+use crate::judge::builtin::substitution::{Substitution, recurring};
+use crate::repo::git::Git;
+use crate::repo::merged;
+use crate::repo::store::Store;
+
+/// The store's key for the substitutions that failed their proof, each with how many threads it then had.
+const UNPROVEN: &str = "unproven substitutions";
+
+/// The code that passed review. It is read only if there is a check to prove.
+pub struct ProvingGround<'a> {
+    store: &'a Store,
+    git: &'a Git,
+    progress: &'a dyn Progress,
+    passed: OnceCell<Passed>,
+}
+
+impl<'a> ProvingGround<'a> {
+    pub fn new(store: &'a Store, git: &'a Git, progress: &'a dyn Progress) -> Self {
+        Self { store, git, progress, passed: OnceCell::new() }
+    }
+
+    pub fn passed(&self) -> Result<&Passed> {
+        if let Some(passed) = self.passed.get() {
+            return Ok(passed);
+        }
+        self.progress.stage("Proving checks", None);
+        let passed = merged::passed(self.store, self.git)?;
+        Ok(self.passed.get_or_init(|| passed))
+    }
+}
+
+pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: &ProvingGround) -> Result<()> {
+    let is_trusted =
+        |settled: &&Settled| people.trusts(settled.thread.point.role) && !settled.thread.decided_by_model();
+    let trusted: Vec<&Settled> = threads
+        .par_iter()
+        .copied()
+        .filter(|settled| is_trusted(settled) && !gives_orders(&settled.thread.point.body))
+        .collect();
+    let mut unproven: BTreeMap<String, usize> = ground.store.get(UNPROVEN)?.unwrap_or_default();
+    let name = |found: &Substitution| format!("{} {}", found.old, found.new);
+    let mut due = recurring(&trusted);
+    due.retain(|found| unproven.get(&name(found)) != Some(&found.threads.len()) && home(found, ledger).is_some());
+    if due.is_empty() {
+        return Ok(());
+    }
+
+    let passed = ground.passed()?;
+    let proven: Vec<_> = due
+        .par_iter()
+        .map(|found| found.checks().into_iter().find_map(|check| prove(check, &found.threads, passed).ok()))
+        .collect();
+    for (found, proven) in due.iter().zip(proven) {
+        let Some((check, proof)) = proven else {
+            unproven.insert(name(found), found.threads.len());
+            continue;
+        };
+        let Some(Home { lesson, loose }) = home(found, ledger) else { continue };
+        let add_threads = |lesson: &mut Lesson| {
+            for settled in
+                loose.iter().filter(|settled| !lesson.apart.contains(&settled.thread.key)).collect::<Vec<_>>()
+            {
+                evidence::record(lesson, settled, &Point::of_any(&settled.thread));
+            }
+            (lesson.check, lesson.proof) = (Some(check), Some(proof));
+            requote(lesson);
+        };
+        match lesson.and_then(|id| ledger.lessons.get_mut(&id)) {
+            Some(lesson) => add_threads(lesson),
+            None => {
+                let mut lesson = Lesson::default();
+                add_threads(&mut lesson);
+                ledger.add(lesson);
+            }
+        }
+    }
+    ground.store.set(UNPROVEN, &unproven)
+}
+
+struct Home<'a> {
+    /// `None` for a new lesson.
+    lesson: Option<LessonId>,
+    /// The substitution's threads that are in no lesson yet.
+    loose: Vec<&'a Settled>,
+}
+
+/// Where a check for it would go: to a lesson that is about it, or else to a new one. `None` if that lesson has its
+/// check already, or if too few of its threads are free to make a lesson of.
+fn home<'a>(found: &Substitution<'a>, ledger: &Ledger) -> Option<Home<'a>> {
+    let owners = ledger.thread_owners();
+    let mut shares: BTreeMap<&LessonId, usize> = BTreeMap::new();
+    found
+        .threads
+        .iter()
+        .filter_map(|settled| owners.get(&settled.thread.key))
+        .for_each(|id| *shares.entry(id).or_default() += 1);
+    let is_about_it = |(id, share): &(&LessonId, usize)| {
+        let lesson = &ledger.lessons[*id];
+        lesson.rule().contains(&found.new) || (!lesson.is_worded_by_model() && share * 2 >= lesson.evidence.len())
+    };
+    // What a model has read and left in no lesson stays there.
+    let is_loose = |settled: &&Settled| !owners.contains_key(&settled.thread.key) && settled.verdict.is_builtin();
+    let loose: Vec<&Settled> = found.threads.iter().copied().filter(is_loose).collect();
+    match shares.into_iter().filter(is_about_it).max_by_key(|(id, share)| (ledger.lessons[*id].check.is_some(), *share))
+    {
+        Some((id, _)) => ledger.lessons[id].check.is_none().then(|| Home { lesson: Some(id.clone()), loose }),
+        None => {
+            loose.iter().any(|settled| settled.thread.pr != loose[0].thread.pr).then_some(Home { lesson: None, loose })
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Finds "this name, not that one" in suggestions and comments, and proposes checks for those that recur.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::point::is_filler;
+use crate::domain::body::Body;
+use crate::domain::check::Check;
+use crate::domain::proving::was_taken;
+use crate::domain::thread::{BUILTIN, Outcome, Settled};
+use crate::domain::tokens::is_word;
+use crate::domain::{pattern, scope};
+
+/// A suggestion that changes more places is a rewrite, and a longer change is not one name for another.
+const MAX_CHANGES: usize = 6;
+const MAX_CHANGE_TOKENS: usize = 5;
+const MAX_CONTEXT_TOKENS: usize = 2;
+
+pub struct Substitution<'a> {
+    pub old: String,
+    pub new: String,
+    /// Oldest first.
+    pub threads: Vec<&'a Settled>,
+    uses: Vec<Use>,
+}
+
+/// One place where it was asked for.
+struct Use {
+    before: Vec<String>,
+    after: Vec<String>,
+    /// What else the suggestion took out further along, such as the `== 0` after a comparison function.
+    also_removed: Option<Vec<String>>,
+}
+
+/// Those that were taken in two pull requests, most often first.
+pub fn recurring<'a>(threads: &[&'a Settled]) -> Vec<Substitution<'a>> {
+    let found: Vec<_> = threads
+        .par_iter()
+        .flat_map_iter(|settled| asked_in(settled).into_iter().map(|(names, place)| (names, *settled, place)))
+        .collect();
+    let mut by_names: BTreeMap<(String, String), Vec<(&Settled, Use)>> = BTreeMap::new();
+    for (names, settled, place) in found {
+        by_names.entry(names).or_default().push((settled, place));
+    }
+    let prs = |names: &(String, String), keep: fn(&Settled) -> bool| {
+        by_names
+            .get(names)
+            .into_iter()
+            .flatten()
+            .filter(|(settled, _)| keep(settled))
+            .map(|(settled, _)| settled.thread.pr)
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
+    // Edits that go both ways, as from `true` to `false`, are about the case at hand.
+    let is_one_way = |names: &(String, String)| {
+        let (taken, reversed) = (prs(names, was_taken), prs(&(names.1.clone(), names.0.clone()), |_| true));
+        taken >= 2 && taken > 2 * (reversed + prs(names, |settled| settled.verdict.outcome == Outcome::Rejected))
+    };
+    let kept: BTreeSet<(String, String)> = by_names.keys().filter(|names| is_one_way(names)).cloned().collect();
+    let mut all: Vec<Substitution> = (by_names.into_iter().filter(|(names, _)| kept.contains(names)))
+        .map(|((old, new), places)| {
+            let (threads, uses) = places.into_iter().filter(|(settled, _)| was_taken(settled)).unzip();
+            Substitution { old, new, threads, uses }
+        })
+        .collect();
+    all.sort_by_key(|substitution| std::cmp::Reverse(substitution.threads.len()));
+    all
+}
+
+fn asked_in(Settled { thread, .. }: &Settled) -> BTreeMap<(String, String), Use> {
+    let Some(spot) = thread.spot.as_ref().filter(|spot| !spot.removed) else { return BTreeMap::new() };
+    let (body, code) = (Body::parse(&thread.point.body), spot.code());
+    let old = names_and_marks(&code);
+    let place = |at: usize, also_removed: Option<&[&str]>| {
+        let owned =
+            |tokens: &mut dyn Iterator<Item = &&str>| tokens.map(|token| (*token).to_owned()).collect::<Vec<_>>();
+        let on_line = |token: &&&str| **token != "\n";
+        Use {
+            before: owned(&mut old[..at].iter().rev().take_while(on_line).take(MAX_CONTEXT_TOKENS)),
+            after: owned(&mut old[at + 1..].iter().take_while(on_line).take(MAX_CONTEXT_TOKENS)),
+            also_removed: also_removed.map(|tokens| owned(&mut tokens.iter())),
+        }
+    };
+    let mut found = BTreeMap::new();
+    if let Some(suggestion) = &body.suggestion {
+        let new = names_and_marks(suggestion.trim_end());
+        let mut changes = capture_diff_slices(Algorithm::Myers, &old, &new);
+        changes.retain(|change| change.tag() != DiffTag::Equal);
+        for (change, next) in changes.iter().zip(1..).filter(|_| changes.len() <= MAX_CHANGES) {
+            let [from, to] = [(&old, change.old_range()), (&new, change.new_range())].map(|(tokens, range)| {
+                let names: Vec<usize> = range.clone().filter(|at| is_word(tokens[*at])).collect();
+                (names.len() == 1 && range.len() <= MAX_CHANGE_TOKENS).then(|| names[0])
+            });
+            let also_removed =
+                changes.get(next).filter(|next| next.tag() == DiffTag::Delete).map(|next| &old[next.old_range()]);
+            found.extend(
+                from.zip(to).map(|(from, to)| ((old[from].to_owned(), new[to].to_owned()), place(from, also_removed))),
+            );
+        }
+    } else if let Some((from, to)) = in_words(&body.prose, &old) {
+        found.extend(
+            old.iter().position(|token| *token == from).map(|at| ((from.to_owned(), to.to_owned()), place(at, None))),
+        );
+    }
+    found.retain(|(old, new), _| old.len() > 2 && new.len() > 1 && !is_filler(old) && !is_inflection(old, new));
+    found
+}
+
+/// The X and Y of "use Y, not X", "Y instead of X", "s/X/Y/" and "X -> Y", where X is in the commented code.
+fn in_words<'a>(prose: &'a str, code: &[&str]) -> Option<(&'a str, &'a str)> {
+    let shapes = [
+        pattern!(
+            r#"(?i)[`"]?(?<new>\w[\w.:]*\w)(\(\))?[`"]?,? (instead of|rather than|not|over) (the )?[`"]?(?<old>\w[\w.:]*\w)"#
+        ),
+        pattern!(
+            r#"(?i)(\breplace |\bs/|^)[`"]?(?<old>\w[\w.:]*\w)(\(\))?[`"]?( with | by |/| ?(->|=>|→) ?)[`"]?(?<new>\w[\w.:]*\w)"#
+        ),
+        pattern!(
+            r"(?i)(never use|don't use|do not use|avoid) `(?<old>\w[\w.:]*\w)(\(\))?`[^`]{0,40}\b(use|prefer) `(?<new>\w[\w.:]*\w)"
+        ),
+    ];
+    let pairs = shapes.into_iter().flat_map(|shape| shape.captures_iter(prose));
+    let mut pairs = pairs.filter_map(|found| Some((found.name("old")?.as_str(), found.name("new")?.as_str())));
+    pairs.find(|(old, new)| code.contains(old) && !code.contains(new) && !is_filler(new))
+}
+
+/// Tokens, with a dotted name as one, and line ends.
+fn names_and_marks(code: &str) -> Vec<&str> {
+    pattern!(r"\w+(?:(?:\.|::)\w+)*|[^\w\s]|\n").find_iter(code).take(600).map(|token| token.as_str()).collect()
+}
+
+/// A plural, a tense or a capital at the start of a word is grammar, and right or wrong by its sentence.
+fn is_inflection(old: &str, new: &str) -> bool {
+    let (short, long) = if old.len() < new.len() { (old, new) } else { (new, old) };
+    matches!(long.strip_prefix(short), Some("s" | "es" | "d" | "ed" | "ing"))
+}
+
+impl Substitution<'_> {
+    /// Checks to try in turn: the whole habit if the edits show more of it, then the name alone, then the name among
+    /// the neighbours that it always had.
+    pub fn checks(&self) -> Vec<Check> {
+        let shared = |side: fn(&Use) -> &Vec<String>| -> Vec<String> {
+            let first = side(&self.uses[0]).iter().enumerate();
+            first
+                .take_while(|(at, token)| self.uses.iter().all(|other| side(other).get(*at) == Some(token)))
+                .map(|(_, token)| token.clone())
+                .collect()
+        };
+        let spaced =
+            |tokens: &[String]| tokens.iter().map(|token| regex::escape(token)).collect::<Vec<_>>().join(r"\s*");
+        let (mut before, after) = (shared(|place| &place.before), shared(|place| &place.after));
+        before.reverse();
+        let name = format!(r"\b{}\b", regex::escape(&self.old));
+        let is_call = after.first().is_some_and(|token| token == "(");
+        let alone = if is_call {
+            (format!(r"{name}(\s*\()"), format!("{}${{1}}", self.new))
+        } else {
+            (name.clone(), self.new.clone())
+        };
+
+        let mut tails: Vec<&Vec<String>> = self.uses.iter().filter_map(|place| place.also_removed.as_ref()).collect();
+        tails.retain(|tail| !tail.contains(&"\n".to_owned()));
+        let usual_tail =
+            tails.iter().find(|tail| tails.iter().filter(|other| other == tail).count() * 2 > self.uses.len());
+        let mut candidates: Vec<(String, Option<String>)> =
+            usual_tail.map(|tail| (format!("{name}.*{}", spaced(tail)), None)).into_iter().collect();
+        candidates.push((alone.0, Some(alone.1).filter(|_| usual_tail.is_none())));
+        if !before.is_empty() || after.len() > usize::from(is_call) {
+            let in_context = format!(r"({}\s*){name}(\s*{})", spaced(&before), spaced(&after));
+            candidates.push((in_context, Some(format!("${{1}}{}${{2}}", self.new))));
+        }
+        let paths = scope::kinds(self.threads.iter().filter_map(|settled| settled.thread.path()));
+        let check = |(forbid, replace)| Check {
+            paths: paths.clone(),
+            forbid: Some(forbid),
+            replace,
+            by: Some(BUILTIN.to_owned()),
+            ..Check::default()
+        };
+        candidates.into_iter().map(check).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::thread;
+    use crate::judge::builtin::outcome::settle;
+
+    fn mined(comments: &[(&str, &str)]) -> Vec<String> {
+        let threads = comments
+            .iter()
+            .zip(1..)
+            .map(|((code, text), id)| thread(id * 10, code, &[("ana", text), ("author", "Done.")]));
+        let settled: Vec<Settled> = threads.map(|thread| Settled { verdict: settle(&thread), thread }).collect();
+        recurring(&settled.iter().collect::<Vec<_>>())
+            .iter()
+            .filter_map(|found| found.checks().remove(0).forbid)
+            .collect()
+    }
+
+    #[test]
+    fn words_and_suggestions_count_together() {
+        let comments = [
+            ("print(a)", "Use `log.info` instead of `print`."),
+            ("x = print(b)", "```suggestion\nx = log.info(b)\n```"),
+        ];
+        assert_eq!(mined(&comments), [r"\bprint\b(\s*\()"]);
+    }
+
+    #[test]
+    fn what_the_edits_also_remove_is_part_of_the_habit() {
+        let comments = [
+            ("if (cmp(a, b) == 0) {", "```suggestion\nif (same(a, b)) {\n```"),
+            ("x = cmp(c, d) == 0;", "```suggestion\nx = same(c, d);\n```"),
+        ];
+        assert_eq!(mined(&comments), [r"\bcmp\b.*=\s*=\s*0"]);
+    }
+
+    #[test]
+    fn edits_that_go_both_ways_are_not_a_habit() {
+        let (on, off) = (("a = left", "```suggestion\na = top\n```"), ("a = top", "```suggestion\na = left\n```"));
+        assert!(mined(&[on, on, off]).is_empty());
+    }
+}

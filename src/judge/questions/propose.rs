@@ -1,0 +1,93 @@
+//! What pattern would find each of these lessons' mistakes?
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::excerpt;
+use crate::domain::check::Check;
+use crate::domain::thread::Settled;
+use crate::judge::question::{Question, Tier, covers, list, number, object, one_of, text};
+
+pub struct ProposeChecks {
+    input: String,
+    count: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    pub checks: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+pub struct Entry {
+    pub n: usize,
+    kind: String,
+    pattern: String,
+    paths: Vec<String>,
+    unless: Vec<String>,
+    replace: String,
+}
+
+impl Entry {
+    pub fn into_check(self, judge: &str) -> Option<Check> {
+        let replace = Some(self.replace).filter(|with| !with.is_empty());
+        let check = Check { paths: self.paths, unless: self.unless, by: Some(judge.to_owned()), ..Check::default() };
+        match self.kind.trim().to_lowercase().as_str() {
+            "regex" => Some(Check { forbid: Some(self.pattern), replace, ..check }),
+            "ast" => Some(Check { pattern: Some(self.pattern), replace, ..check }),
+            "frozen" => Some(Check { frozen: true, ..check }),
+            _ => None,
+        }
+    }
+}
+
+impl ProposeChecks {
+    pub fn new<'a>(shown: impl ExactSizeIterator<Item = &'a str>) -> Self {
+        Self {
+            count: shown.len(),
+            input: shown.zip(1..).map(|(lesson, n): (_, usize)| format!("=== Lesson {n}: {lesson}")).collect(),
+        }
+    }
+
+    pub fn show(rule: &str, threads: &[&Settled]) -> String {
+        let threads: String = threads.iter().map(|settled| excerpt::opening(&settled.thread)).collect();
+        format!("{}\n{threads}", excerpt::line(rule, 300))
+    }
+
+    pub fn show_failure(check: &Check, reason: &str) -> String {
+        let attempt = serde_json::json!(Check { by: None, ..check.clone() });
+        format!("earlier attempt: {attempt}\nit failed: {}\n", excerpt::line(reason, 800))
+    }
+}
+
+impl Question for ProposeChecks {
+    type Answer = Answer;
+    const KIND: &'static str = "propose-checks";
+    const TIER: Tier = Tier::Strong;
+    const INSTRUCTIONS: &'static str = include_str!("propose.md");
+
+    fn schema() -> Value {
+        let kind = one_of(&["regex", "ast", "frozen", "none"]);
+        let fields = [
+            ("n", number()),
+            ("kind", kind),
+            ("pattern", text()),
+            ("paths", list(text())),
+            ("unless", list(text())),
+            ("replace", text()),
+        ];
+        object([("checks", list(object(fields)))])
+    }
+
+    fn input(&self) -> &str {
+        &self.input
+    }
+
+    fn answer_tokens(&self) -> u64 {
+        self.count as u64 * 50
+    }
+
+    fn check(&self, answer: &Answer) -> Result<(), String> {
+        covers(&answer.checks.iter().map(|entry| entry.n).collect::<Vec<_>>(), self.count, "lesson")
+    }
+}
