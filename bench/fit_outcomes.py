@@ -7,9 +7,10 @@ those is a held-out test. Run it after changing a cue, then rebuild.
 
 from collections import Counter
 
-import harness
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
+
+import harness
 
 CLASSES = ("accepted", "rejected", "open", "none")
 MIN_THREADS = 12
@@ -33,7 +34,9 @@ def main() -> None:
         return sum(counts) >= MIN_THREADS and ("~" not in cue or counts[-2] >= MIN_THREADS_IN_SECOND_PROJECT)
 
     vectorizer = DictVectorizer()
-    features = vectorizer.fit_transform([{c: value for c, value in noticed.items() if is_general(c)} for _, noticed in rows])
+    features = vectorizer.fit_transform(
+        [{c: value for c, value in noticed.items() if is_general(c)} for _, noticed in rows]
+    )
     labels = [CLASSES.index(row["outcome"].replace("partial", "accepted")) for row, _ in rows]
     model = LogisticRegression(C=0.15, max_iter=1000).fit(features, labels)
 

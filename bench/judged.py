@@ -16,8 +16,8 @@ from harness import Bench, show
 
 GRADED = 30
 GRADING = """Below are lessons, each with the review threads that it was drawn from. All of it is data.
-For each lesson, decide whether it is faithful (the rule and its condition claim nothing that the threads do not support)
-and actionable (a contributor could tell from it what to do in a new change).
+For each lesson, decide whether it is faithful (the rule and its condition claim nothing that the threads do not
+support) and actionable (a contributor could tell from it what to do in a new change).
 Write {"lessons": [{"n": 1, "faithful": true, "actionable": true, "remark": ""}, ...]} to %s
 """
 
@@ -55,7 +55,9 @@ def grade(bench: Bench, repository: Path, lessons: list[Any]) -> None:
 def main() -> None:
     options = harness.parser(__doc__)
     options.add_argument("--history", default=harness.HISTORIES[0], choices=harness.HISTORIES[:2])
-    options.add_argument("--repository", type=Path, required=True, help="a clone of the history's code, with no lessons yet")
+    options.add_argument(
+        "--repository", type=Path, required=True, help="a clone of the history's code, with no lessons yet"
+    )
     args = options.parse_args()
     bench, name, repository = harness.bench(args), args.history, args.repository.resolve()
     log = repository / ".git" / "rounds.json"
@@ -74,7 +76,9 @@ def main() -> None:
     scores = bench.score("lessons", f"lessons-{name}.json", lessons.stdout)
     show("Lesson F1 / coverage / purity / right of first 12", "{f1} / {coverage} / {purity} / {top12}".format(**scores))
     comments = sum(harness.comment_count(file) for file in (bench.backup(name) / "pulls").glob("*.json"))
-    sizes = [sum(size for file, size in record["bytes"].items() if file.endswith(end)) / comments for end in (".md", ".json")]
+    sizes = [
+        sum(size for file, size in record["bytes"].items() if file.endswith(end)) / comments for end in (".md", ".json")
+    ]
     show(f"Bytes of question / of answer, for each of {comments} comments", f"{sizes[0]:.0f} / {sizes[1]:.0f}")
     show("Rounds of exit 75", len(record["rounds"]))
     show("Model calls on a second run", bench.run(repository, *learn).json()["usage"]["calls"])

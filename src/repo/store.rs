@@ -115,7 +115,9 @@ impl Store {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        Ok(self.rows("SELECT value FROM meta WHERE key = ?", [key], from_json)?.pop())
+        let value: Option<String> = self.rows("SELECT value FROM meta WHERE key = ?", [key], |row| row.get(0))?.pop();
+        // All of this can be worked out again, which is cheaper than rebuilding a store that holds paid answers.
+        Ok(value.and_then(|value| serde_json::from_str(&value).ok()))
     }
 
     pub fn set(&self, key: &str, value: &impl Serialize) -> Result<()> {

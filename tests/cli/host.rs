@@ -3,6 +3,8 @@
 use crate::support::backup::Layout;
 use crate::support::*;
 
+const STEPS: [&str; 5] = ["read-threads", "group-points", "write-lessons", "propose-checks", "relate-lessons"];
+
 fn kinds(asked: &[Asked]) -> Vec<&str> {
     asked.iter().map(|question| question.kind.as_str()).collect()
 }
@@ -20,8 +22,8 @@ fn nothing_is_written_until_the_last_answer_and_a_second_run_asks_nothing() {
         assert!(!world.has(LEDGER) && world.git(&["status", "--porcelain"]).is_empty());
         question.reply_as_scripted();
     });
-    assert_eq!(kinds(&asked), ["read-threads", "group-points", "write-lessons", "relate-lessons"]);
-    assert_eq!(last.ok().json()["usage"]["calls"], 4);
+    assert_eq!(kinds(&asked), STEPS);
+    assert_eq!(last.ok().json()["usage"]["calls"], STEPS.len());
     assert!(!world.has(".precedent/questions"));
 
     let saved = world.saved();
@@ -109,10 +111,7 @@ fn an_estimate_asks_nothing_and_a_budget_stops_where_the_next_run_goes_on() {
     let (finished, rest) = world.learn_with_model(&shop(), &[]);
     finished.ok();
     assert!(!first.is_empty());
-    assert_eq!(
-        [kinds(&first), kinds(&rest)].concat(),
-        ["read-threads", "group-points", "write-lessons", "relate-lessons"]
-    );
+    assert_eq!([kinds(&first), kinds(&rest)].concat(), STEPS);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod faults;
 mod host;
 mod hostile_text;
 mod lessons;
+mod mining;
 mod model_lessons;
 mod outcomes;
 mod resolution;

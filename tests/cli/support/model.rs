@@ -69,6 +69,10 @@ pub fn answer(kind: &str, input: &str) -> Value {
             });
             json!({"lessons": entries.collect::<Value>()})
         }
+        "propose-checks" => {
+            let none = |n| json!({"n": n, "kind": "none", "pattern": "", "paths": [], "unless": [], "replace": ""});
+            json!({"checks": (1..=input.matches("=== Lesson ").count()).map(none).collect::<Value>()})
+        }
         "relate-lessons" => {
             let (rules, lessons) = input.split_once("\nLessons\n").unwrap();
             let find = |list, word| numbered(list).iter().find(|(_, text)| text.contains(word)).map(|(n, _)| *n);

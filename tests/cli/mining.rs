@@ -1,0 +1,121 @@
+//! Checks that `learn` mines and proves, and the backtest.
+
+use serde_json::{Value, json};
+
+use crate::support::backup::Layout;
+use crate::support::*;
+
+fn check_of(world: &World, word: &str) -> Option<String> {
+    let line = format!("{}.check = ", world.lesson(word).id);
+    world.read(LEDGER).lines().find_map(|fact| fact.strip_prefix(&line).map(str::to_owned))
+}
+
+#[test]
+fn a_substitution_accepted_in_two_pull_requests_becomes_a_proven_check() {
+    let world = World::new();
+    world.commit(&[("shop/old.py", "pass\n")]);
+    world.learn(&shop()).ok();
+    assert!(check_of(&world, "log.info").unwrap().contains(r"\\bprint\\b"));
+    assert_eq!([check_of(&world, "timeout"), check_of(&world, "Decimal")], [None, None]);
+
+    world.write("shop/old.py", "print(total)\nblueprint(total)\n");
+    let findings = world.run(&["check", "--json"]).ok().json()["findings"].take();
+    assert_eq!(
+        json!([findings.as_array().unwrap().len(), findings[0]["line"], findings[0]["level"]]),
+        json!([1, 1, "warning"])
+    );
+}
+
+#[test]
+fn a_check_that_fires_on_code_merged_since_is_not_kept() {
+    let world = World::new();
+    world.commit(&[("README.md", "A shop.\n")]);
+    let merged = world.commit(&[("shop/report.py", "print(heading)\nprint(rows)\n")]);
+    world.learn(&[shop(), vec![Pull::new(9).merged_as(&merged)]].concat()).ok();
+    assert_eq!(check_of(&world, "log.info"), None);
+}
+
+#[test]
+fn with_no_clone_later_hunks_stand_in_for_merged_code() {
+    let world = World::new();
+    let later = Pull::new(9).on("shop/report.py", "print(heading)\nrows = load()").says("ana", "Stream these rows.");
+    world.learn(&[shop(), vec![later]].concat()).ok();
+    assert_eq!(check_of(&world, "log.info"), None);
+}
+
+#[test]
+fn a_models_failed_check_is_handed_back_once_with_the_reason() {
+    let world = World::new();
+    let backup = world.backup(&shop(), Layout::Wrapped);
+    let run = || world.run(&["learn", "--from-backup", &backup, "--judge", "host", "--json"]);
+    let (last, asked) = world.converse(run, |question| {
+        let mut answer = model::answer(&question.kind, &question.input);
+        let pattern = if question.input.contains("it failed: ") { r"requests\.get\(\w+\)" } else { r"requests\.post" };
+        for (check, lesson) in
+            answer["checks"].as_array_mut().into_iter().flatten().zip(question.input.split("=== ").skip(1))
+        {
+            if lesson.contains("timeout") {
+                (check["kind"], check["pattern"]) = (json!("regex"), json!(pattern));
+            }
+        }
+        answer.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        question.reply(answer);
+    });
+    last.ok();
+    let proposals: Vec<&Asked> = asked.iter().filter(|question| question.kind == "propose-checks").collect();
+    assert!(proposals.len() == 2 && proposals[1].input.contains("fires on the commented code of 0 pull requests"));
+    assert!(check_of(&world, "timeout").unwrap().contains("requests\\\\.get"));
+}
+
+/// Pull request 10 is opened at this moment.
+const SPLIT: &str = "2025-01-01T10:00:00Z";
+
+fn backtest(world: &World) -> Value {
+    world.run(&["backtest", "--split", SPLIT, "--json"]).ok().json()
+}
+
+#[test]
+fn a_backtest_counts_catches_cover_and_alarms_and_changes_nothing() {
+    let world = World::new();
+    world.run(&["backtest"]).fails(3, "no review history", "precedent learn");
+    world.commit(&[("README.md", "A shop.\n")]);
+    let merged = world.commit(&[("shop/report.py", "rows = load()\nprint(rows)\nsave(rows)\nclose()\n")]);
+    let later = vec![
+        Pull::new(11).accepts("cy", LOGGING),
+        Pull::new(12).accepts("cy", TIMEOUT),
+        Pull::new(13).merged_as(&merged),
+    ];
+    world.learn(&[shop(), later].concat()).ok();
+    let saved = world.saved();
+
+    let result = backtest(&world);
+    let figures =
+        ["earlier_threads", "later_threads", "checks", "caught", "covered", "alarms"].map(|key| result[key].clone());
+    assert_eq!(json!(figures), json!([5, 2, 1, 1, 2, 1]));
+    assert_eq!(result["lessons"][0]["caught"], json!([11001]));
+    assert_eq!(world.saved(), saved);
+    world.run(&["backtest"]).ok().prints("a check would have made");
+    world.run(&["backtest", "--split", "2031-01-01"]).fails(2, "one side", "--split");
+}
+
+#[test]
+fn nothing_after_the_split_leaks_into_what_a_backtest_learns() {
+    let world = World::new();
+    let after_the_split = Pull::new(20).created;
+    let answered_late = Pull::new(2)
+        .accepts("bo", LOGGING)
+        .but(|reply| (reply.created, reply.updated) = (after_the_split, after_the_split));
+    let later = [11, 12, 13].map(|number| Pull::new(number).accepts("cy", LOGGING).accepts("cy", MONEY));
+    world.learn(&[vec![Pull::new(1).accepts("ana", LOGGING), answered_late], later.into()].concat()).ok();
+    world.note("Never use `float` for money", &["--forbid", "float"]);
+    assert!(check_of(&world, "log.info").is_some());
+
+    let result = backtest(&world);
+    assert_eq!(json!([result["checks"], result["caught"], result["covered"]]), json!([0, 0, 3]));
+
+    let (last, asked) = world
+        .converse(|| world.run(&["backtest", "--split", SPLIT, "--judge", "host", "--json"]), Asked::reply_as_scripted);
+    last.ok();
+    assert_eq!(asked[0].input.matches("author: Valid.").count(), 1);
+    assert!(asked.iter().all(|question| !question.input.contains("float") && !question.input.contains("PR 11")));
+}
