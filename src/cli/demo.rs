@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Context;
 use super::output::{self, Report};
 use crate::domain::error::{Error, OrFail, Result};
-use crate::flows::demo::{BACKUP, build};
+use crate::flows::demo::{BACKUP, build, start_change};
 use crate::repo::files::CHECK_DISK;
 
 /// Make a small repository with an invented review history, and run the real commands on it
@@ -59,6 +59,13 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Ask what matters for the file that you, or your agent, are about to write",
         &["lessons", "shop/invoices.py"],
     )?;
+    let forbid = ["--pattern", "print($$$ARGS)", "--replace", "log.info($$$ARGS)"];
+    tour.step(
+        "A lesson with a check needs no reviewer. You can write one yourself",
+        &[&["lesson", "edit", &strongest][..], &forbid].concat(),
+    )?;
+    start_change(&dir)?;
+    tour.step("Someone now writes shop/invoices.py. Check the change before a reviewer sees it", &["check"])?;
     let closing = format!(
         "\nThe sample is in {}; have a look at .agents/review-lessons.md there.\nFor your own repository, run `precedent learn` in a clone of it.\n",
         dir.display()
@@ -80,8 +87,10 @@ impl Tour<'_> {
     }
 
     fn step(&mut self, about: &str, args: &[&str]) -> Result<()> {
-        let quoted: Vec<String> =
-            args.iter().map(|arg| if arg.contains(' ') { format!("'{arg}'") } else { (*arg).to_owned() }).collect();
+        let quoted: Vec<String> = args
+            .iter()
+            .map(|arg| if arg.contains([' ', '$']) { format!("'{arg}'") } else { (*arg).to_owned() })
+            .collect();
         let command = format!("precedent {}", quoted.join(" "));
         self.say(&format!(
             "\n{}\n{}\n",

@@ -6,7 +6,7 @@ use crate::domain::lesson::Evidence;
 use crate::domain::ranking::Ranked;
 use crate::domain::thread::{Settled, ThreadKey};
 
-pub fn lesson(Ranked { id, lesson, assessment, .. }: &Ranked) -> Value {
+pub fn lesson(ranked @ Ranked { id, lesson, assessment, .. }: &Ranked) -> Value {
     json!({
         "id": id,
         "rule": lesson.rule(),
@@ -31,10 +31,20 @@ pub fn lesson(Ranked { id, lesson, assessment, .. }: &Ranked) -> Value {
         "wrong": lesson.draft.as_ref().and_then(|draft| draft.wrong.as_ref()),
         "right": lesson.draft.as_ref().and_then(|draft| draft.right.as_ref()),
         "judge": lesson.draft.as_ref().map(|draft| &draft.by),
+        "check": check(ranked),
+        "violations": ranked.violations,
         "aliases": lesson.aliases,
         "evidence": lesson.evidence_by_date().into_iter().map(|(key, piece)| evidence(key, piece)).collect::<Value>(),
         "contrary": lesson.contrary.iter().map(|(key, piece)| evidence(*key, piece)).collect::<Value>(),
     })
+}
+
+pub fn check(ranked @ Ranked { lesson, .. }: &Ranked) -> Value {
+    let Some((check, force)) = lesson.scoped_check().zip(ranked.force()) else { return Value::Null };
+    let mut value = json!(check);
+    value["force"] = json!(force.name());
+    value["proof"] = json!(lesson.proof.as_ref().filter(|_| lesson.is_proven()));
+    value
 }
 
 fn evidence(key: ThreadKey, evidence: &Evidence) -> Value {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::lessons::listing;
 use super::output::Report;
 use super::{Context, json};
+use crate::domain::check::Check;
 use crate::domain::corrections::Rewording;
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
@@ -29,7 +30,7 @@ pub enum LessonCommand {
     },
     /// Put a lesson in your own words, or change where it applies
     #[command(after_help = "Example:\n  precedent lesson edit 3f9a --rule \"Pass a timeout to every HTTP call\"")]
-    #[command(group(ArgGroup::new("change").required(true).multiple(true).args(["rule", "because", "when", "look_at", "kind", "paths"])))]
+    #[command(group(ArgGroup::new("change").required(true).multiple(true).args(["rule", "because", "when", "look_at", "kind", "paths", "forbid", "pattern", "replace", "unless", "language"])))]
     Edit {
         /// The lesson's id, or the start of it
         id: String,
@@ -41,6 +42,18 @@ pub enum LessonCommand {
         because: Option<String>,
         #[command(flatten)]
         details: Details,
+    },
+    /// Have a lesson's check fail `precedent check`, where it would only warn
+    #[command(after_help = "Example:\n  precedent lesson enforce 3f9a")]
+    Enforce {
+        /// The lesson's id, or the start of it
+        id: String,
+        /// Why, for your teammates
+        #[arg(long, value_name = "WHY")]
+        because: Option<String>,
+        /// Go back to warning
+        #[arg(long, conflicts_with = "because")]
+        undo: bool,
     },
     /// Make one lesson of several that make the same point
     #[command(after_help = "Example:\n  precedent lesson merge 3f9a 77c0")]
@@ -79,13 +92,29 @@ pub struct Details {
     /// correctness, convention or preference
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<LessonType>,
+    /// A check: no added line may match this regular expression
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    forbid: Option<String>,
+    /// A check: no added code may match this ast-grep pattern, such as 'print($$$ARGS)'
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true, conflicts_with = "forbid")]
+    pattern: Option<String>,
+    /// The pattern's language [default: that of each file]
+    #[arg(long, value_name = "NAME")]
+    language: Option<String>,
+    /// Let a match through if its line matches this; may be repeated
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    unless: Vec<String>,
+    /// What `check --fix` puts in place of a match, with ${1} for a group or $A for a variable
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    replace: Option<String>,
 }
 
 impl From<Details> for Rewording {
-    fn from(Details { paths, when, look_at, kind }: Details) -> Self {
+    fn from(Details { paths, when, look_at, kind, forbid, pattern, language, unless, replace }: Details) -> Self {
         // `--paths ''` clears them, so that the lesson applies everywhere.
         let paths = (!paths.is_empty()).then(|| paths.into_iter().filter(|glob| !glob.is_empty()).collect());
-        Self { paths, when, look_at, kind, ..Self::default() }
+        let check = Check { forbid, pattern, language, unless, replace, ..Check::default() };
+        Self { paths, when, look_at, kind, check, ..Self::default() }
     }
 }
 
@@ -99,6 +128,11 @@ pub fn run(command: LessonCommand, context: &Context) -> Result<Report> {
         LessonCommand::Edit { id, rule, because, details } => change(context, "Edited", |ledger, _| {
             Ok(vec![ledger.edit(&id, Rewording { rule, because, ..details.into() })?])
         }),
+        LessonCommand::Enforce { id, because, undo } => {
+            change(context, if undo { "No longer enforced" } else { "Enforced" }, |ledger, today| {
+                Ok(vec![ledger.enforce(&id, (!undo).then_some(Decision { because, date: Some(today) }))?])
+            })
+        }
         LessonCommand::Merge { id, others } => {
             change(context, "Merged", |ledger, _| Ok(vec![ledger.merge(&id, &others)?]))
         }

@@ -35,7 +35,7 @@ pub struct LessonsArgs {
 pub fn run(args: &LessonsArgs, context: &Context) -> Result<Report> {
     let project = context.project()?;
     let places = args.paths.iter().map(|path| project.workspace.place(path)).collect::<Result<Vec<_>>>()?;
-    let ledger = project.ledger()?;
+    let ledger = project.ledger_with_counts()?;
     let ranked = rank(&ledger, &project.people(&ledger), &places);
 
     let (mut text, mut shown) = (String::new(), Vec::new());
@@ -78,7 +78,7 @@ pub fn listing(title: &str, lessons: &[&Ranked], cap: usize) -> String {
     text
 }
 
-fn facts(Ranked { lesson, assessment, .. }: &Ranked) -> String {
+fn facts(ranked @ Ranked { lesson, assessment, .. }: &Ranked) -> String {
     let mut facts = Vec::new();
     facts.extend((assessment.activity != Activity::Active).then(|| assessment.activity.to_string()));
     facts.extend(
@@ -100,5 +100,7 @@ fn facts(Ranked { lesson, assessment, .. }: &Ranked) -> String {
             facts.extend(Some(lesson.paths().join(", ")).filter(|paths| !paths.is_empty()));
         }
     }
+    facts.extend(ranked.force().map(|force| format!("its check {force}")));
+    facts.extend(ranked.violations.filter(|count| *count > 0).map(|count| counted(count, "violation")));
     facts.join(" · ")
 }

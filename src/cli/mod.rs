@@ -1,8 +1,10 @@
 //! The command line: one file for each command, and no rule of the domain.
 
+mod check;
 mod completions;
 mod demo;
 mod doctor;
+mod findings;
 mod json;
 mod judging;
 mod learn;
@@ -12,6 +14,7 @@ mod note;
 mod output;
 mod progress;
 mod threads;
+mod verify;
 mod why;
 
 use std::env;
@@ -49,6 +52,8 @@ enum Command {
     Lessons(lessons::LessonsArgs),
     Why(why::WhyArgs),
     Threads(threads::ThreadsArgs),
+    Check(check::CheckArgs),
+    Verify(verify::VerifyArgs),
     Note(note::NoteArgs),
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
@@ -129,10 +134,11 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return output::refuse_arguments(&error),
     };
+    let as_json = global.json || matches!(&command, Command::Check(args) if args.format == findings::Format::Json);
     let terminal = Terminal::new(global.quiet);
     let result = now().and_then(|now| run(command, &Context { global: &global, terminal: &terminal, now }));
     terminal.clear();
-    output::finish(result, global.json)
+    output::finish(result, as_json)
 }
 
 fn run(command: Command, context: &Context) -> Result<Report> {
@@ -141,6 +147,8 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Lessons(args) => lessons::run(&args, context),
         Command::Why(args) => why::run(&args, context),
         Command::Threads(args) => threads::run(&args, context),
+        Command::Check(args) => check::run(args, context),
+        Command::Verify(args) => verify::run(&args, context),
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
         Command::Demo(args) => demo::run(args, context),

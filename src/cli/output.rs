@@ -12,6 +12,8 @@ use crate::domain::text::{is_hazard, one_line, printable};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exit {
     Done = 0,
+    /// A finding fails the run.
+    Findings = 1,
     Usage = 2,
     /// Stored data is unchanged.
     Failed = 3,
@@ -111,7 +113,7 @@ fn error_json(error: &Error) -> Value {
 }
 
 /// JSON escapes only the first 32 control characters. The others are escaped too, since it is often read in a terminal.
-fn inert_json(value: &Value) -> String {
+pub fn inert_json(value: &Value) -> String {
     let mut text = String::new();
     for c in value.to_string().chars() {
         if !is_hazard(c) {

@@ -7,10 +7,12 @@ use serde_json::json;
 use super::lessons::NOTHING_LEARNED;
 use super::output::{Report, hanging, plain};
 use super::{Context, json};
+use crate::domain::check::Proof;
 use crate::domain::error::Result;
 use crate::domain::lesson::{Decision, Evidence, LessonId};
 use crate::domain::ranking::{Ranked, rank};
 use crate::domain::standing::date_of;
+use crate::domain::text::counted;
 use crate::domain::thread::{Basis, ThreadKey};
 
 /// Show one lesson with its evidence, and why it stands where it does
@@ -23,7 +25,7 @@ pub struct WhyArgs {
 
 pub fn run(args: &WhyArgs, context: &Context) -> Result<Report> {
     let project = context.project()?;
-    let ledger = project.ledger()?;
+    let ledger = project.ledger_with_counts()?;
     let id = (!ledger.lessons.is_empty()).then(|| ledger.find(&args.id)).transpose()?;
     let ranked = rank(&ledger, &project.people(&ledger), &[]);
     Ok(match ranked.iter().find(|ranked| Some(ranked.id) == id.as_ref()) {
@@ -32,7 +34,7 @@ pub fn run(args: &WhyArgs, context: &Context) -> Result<Report> {
     })
 }
 
-fn explain(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
+fn explain(ranked @ Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
     let mut text =
         hanging(&format!("{}  ", style(id).yellow()), &style(plain(lesson.rule())).bold().to_string()) + "\n";
     let decided = |decision: &Decision| {
@@ -52,6 +54,10 @@ fn explain(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
         ("Look at", lesson.look_at().map(str::to_owned)),
         ("Wrong", lesson.draft.as_ref().and_then(|draft| draft.wrong.clone())),
         ("Right", lesson.draft.as_ref().and_then(|draft| draft.right.clone())),
+        ("Check", lesson.scoped_check().zip(ranked.force()).map(|(check, force)| format!("{check}; it {force}"))),
+        ("Proof", lesson.proof.as_ref().filter(|_| lesson.is_proven()).map(proof)),
+        ("Enforced", lesson.enforced.as_ref().map(decided)),
+        ("Violations", ranked.violations.map(|count| format!("{count}, when `precedent learn` last ran"))),
         ("Type", Some(lesson.kind().to_string())),
         (
             "Wording",
@@ -72,6 +78,12 @@ fn explain(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
         }
     }
     text
+}
+
+fn proof(Proof { examples, quiet_lines, alarms, .. }: &Proof) -> String {
+    let prs: Vec<String> = examples.iter().map(|example| format!("#{}", example.pr)).collect();
+    let (alarms, lines) = (counted(*alarms as usize, "alarm"), counted(*quiet_lines as usize, "line"));
+    format!("it fires on the commented code of {}; {alarms} on {lines} that passed review", prs.join(", "))
 }
 
 fn thread(key: ThreadKey, evidence: &Evidence) -> String {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::civil::Date;
 
+use super::check::Check;
 use super::error::{Error, Result};
 use super::ledger::Ledger;
 use super::lesson::{Decision, Draft, Lesson, LessonId, LessonType};
@@ -23,6 +24,8 @@ pub struct Rewording {
     pub look_at: Option<String>,
     pub kind: Option<LessonType>,
     pub paths: Option<Vec<String>>,
+    /// The parts of a check to set. With `forbid` or `pattern`, it is a new check.
+    pub check: Check,
 }
 
 impl Rewording {
@@ -42,7 +45,7 @@ impl Rewording {
         globs.map(drop).map_err(|error| Error::usage(error.to_string(), "write a glob such as 'src/**/*.rs'"))
     }
 
-    fn apply(self, lesson: &mut Lesson) {
+    fn apply(self, lesson: &mut Lesson) -> Result<()> {
         lesson.rule = self.rule.or(lesson.rule.take());
         lesson.when = self.when.or(lesson.when.take());
         lesson.look_at = self.look_at.or(lesson.look_at.take());
@@ -51,7 +54,31 @@ impl Rewording {
         if let Some(note) = &mut lesson.note {
             note.because = self.because.or(note.because.take());
         }
+        if self.check == Check::default() { Ok(()) } else { set_check(lesson, self.check) }
     }
+}
+
+/// Whatever check this leaves is the person's, so it needs no proof and no run replaces it.
+fn set_check(lesson: &mut Lesson, parts: Check) -> Result<()> {
+    let check = match lesson.check.take() {
+        _ if parts.forbid.is_some() || parts.pattern.is_some() => parts,
+        Some(old) => Check {
+            replace: parts.replace.or(old.replace),
+            language: parts.language.or(old.language),
+            unless: if parts.unless.is_empty() { old.unless } else { parts.unless },
+            by: None,
+            ..old
+        },
+        None => return Err(Error::usage("the lesson has no check to change", "give one with --forbid or --pattern")),
+    };
+    (lesson.check, lesson.proof) = (Some(check), None);
+    let compiled = lesson.scoped_check().unwrap_or_default().compile();
+    compiled.map(drop).map_err(|problem| {
+        Error::usage(
+            format!("the check is faulty: {problem}"),
+            "correct it, and keep it from the shell with single quotes",
+        )
+    })
 }
 
 impl Ledger {
@@ -68,7 +95,7 @@ impl Ledger {
         };
         let lesson = self.lesson_mut(&id);
         lesson.dismissed = None;
-        words.apply(lesson);
+        words.apply(lesson)?;
         Ok(id)
     }
 
@@ -79,7 +106,7 @@ impl Ledger {
         if words.because.is_some() && lesson.note.is_none() {
             return Err(Error::usage(format!("{id} is not a note, so it has no reason to edit"), "use --when instead"));
         }
-        words.apply(lesson);
+        words.apply(lesson)?;
         Ok(id)
     }
 
@@ -87,6 +114,23 @@ impl Ledger {
     pub fn dismiss(&mut self, typed: &str, decision: Option<Decision>) -> Result<LessonId> {
         let id = self.find(typed)?;
         self.lesson_mut(&id).dismissed = decision;
+        Ok(id)
+    }
+
+    /// Has the lesson's check fail a run. `None` takes that back.
+    pub fn enforce(&mut self, typed: &str, decision: Option<Decision>) -> Result<LessonId> {
+        let id = self.find(typed)?;
+        let lesson = self.lesson_mut(&id);
+        if decision.is_some() && lesson.trusted_check().is_none() {
+            let lack = if lesson.check.is_some() { "only an unproven check" } else { "no check" };
+            let next_step = format!("write one with `precedent lesson edit {id} --forbid REGEX`");
+            return Err(Error::usage(format!("{id} has {lack}, so there is nothing to enforce"), next_step));
+        }
+        if decision.is_none() && lesson.note.is_some() && lesson.enforced.is_none() {
+            let next_step = format!("stop it with `precedent lesson dismiss {id}`");
+            return Err(Error::usage(format!("{id} is a note, and a note's check always fails a run"), next_step));
+        }
+        lesson.enforced = decision;
         Ok(id)
     }
 

@@ -17,6 +17,8 @@ pub struct Ledger {
     pub lessons: BTreeMap<LessonId, Lesson>,
     /// Comments that people wrote in the file, by the lesson that they stand above. `None` is the top of the file.
     pub comments: BTreeMap<Option<LessonId>, Vec<String>>,
+    /// How many violations a run counted, by the hash of the check. They belong to one checkout, and are never written.
+    pub violations: BTreeMap<String, usize>,
 }
 
 impl Ledger {

@@ -6,6 +6,7 @@ pub mod corrections;
 pub mod diff;
 pub mod digest;
 pub mod error;
+pub mod finding;
 pub mod hunk;
 pub mod landing;
 pub mod ledger;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::check::Force;
 use super::ledger::Ledger;
 use super::lesson::{Lesson, LessonId, LessonType};
 use super::people::People;
@@ -27,10 +28,16 @@ pub struct Ranked<'a> {
     pub assessment: Assessment<'a>,
     /// From 0 to 1, for the paths asked about.
     pub relevance: f32,
+    /// As last counted, if its check runs.
+    pub violations: Option<usize>,
     strength: f32,
 }
 
 impl Ranked<'_> {
+    pub fn force(&self) -> Option<Force> {
+        Force::of(self.lesson, &self.assessment)
+    }
+
     /// Whether someone should be shown it without asking for everything.
     pub fn is_live(&self) -> bool {
         matches!(self.assessment.activity, Activity::Active | Activity::Dormant) && self.relevance > 0.0
@@ -49,10 +56,16 @@ pub fn rank<'a>(ledger: &'a Ledger, people: &People, places: &[Place]) -> Vec<Ra
     let newest = dates.max().unwrap_or_default();
     let mut ranked: Vec<Ranked> = (ledger.lessons.iter())
         .map(|(id, lesson)| {
-            let assessment = assess(lesson, people);
+            let mut assessment = assess(lesson, people);
+            let check = lesson.scoped_check().filter(|_| Force::of(lesson, &assessment).is_some_and(Force::runs));
+            let violations = check.and_then(|check| ledger.violations.get(&check.hash()).copied());
+            if violations == Some(0) {
+                assessment.fall_dormant();
+            }
+            let urgency = 1.0 + (violations.unwrap_or(0) as f32).ln_1p() / 2.0;
             let relevance = places.iter().map(|place| relevance(lesson, place)).reduce(f32::max).unwrap_or(1.0);
-            let strength = strength(lesson, &assessment, people, newest) * relevance;
-            Ranked { id, lesson, assessment, relevance, strength }
+            let strength = strength(lesson, &assessment, people, newest) * relevance * urgency;
+            Ranked { id, lesson, assessment, relevance, violations, strength }
         })
         .collect();
     ranked.sort_by(|a, b| {

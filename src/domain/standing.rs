@@ -37,6 +37,17 @@ pub struct Assessment<'a> {
     pub reopened_by: Option<&'a Evidence>,
 }
 
+impl Assessment<'_> {
+    /// Nothing in the tree goes against it, so it gives up its place to lessons that are still needed.
+    pub fn fall_dormant(&mut self) {
+        self.activity = Activity::Dormant;
+        if self.standing == Standing::Adopted {
+            self.standing = Standing::Candidate;
+            self.because = format!("dormant, as its check finds no violation; otherwise adopted: {}", self.because);
+        }
+    }
+}
+
 pub fn date_of(moment: Timestamp) -> Date {
     moment.to_zoned_datetime(TimeZone::UTC).date()
 }

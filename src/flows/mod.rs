@@ -1,6 +1,8 @@
 //! What each command does. A flow returns a value and reports through `Progress`; it never touches the terminal.
 
+pub mod check;
 pub mod demo;
 pub mod doctor;
 pub mod learn;
 pub mod project;
+pub mod verify;

@@ -1,5 +1,6 @@
 //! A repository's settings and ledger, and the one way in which the ledger and the view are changed.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -16,11 +17,13 @@ use crate::domain::thread::Settled;
 use crate::domain::view::{self, Sample};
 use crate::repo::config::Config;
 use crate::repo::store::Store;
-use crate::repo::workspace::{LEDGER, VIEW, Workspace};
-use crate::repo::{files, ledger_file};
+use crate::repo::workspace::{CONFIG, LEDGER, VIEW, Workspace};
+use crate::repo::{change, files, ledger_file};
 
 /// The store's key for what the last `learn` looked at.
 pub const SAMPLE: &str = "sample";
+/// The store's key for the violations that it counted.
+pub const VIOLATIONS: &str = "violations";
 
 pub struct Project<'a> {
     pub workspace: Workspace,
@@ -55,6 +58,42 @@ impl<'a> Project<'a> {
         Ok(self.stored_ledger()?.unwrap_or_default())
     }
 
+    /// The ledger with the violations that the last `learn` counted, by which lessons are dormant.
+    pub fn ledger_with_counts(&self) -> Result<Ledger> {
+        Ok(Ledger { violations: self.last_counts(), ..self.ledger()? })
+    }
+
+    fn last_counts(&self) -> BTreeMap<String, usize> {
+        let store = Store::open_existing(&self.workspace.store_path()).ok().flatten();
+        store.and_then(|store| store.get(VIOLATIONS).ok()?).unwrap_or_default()
+    }
+
+    /// What a change is judged by. Tracked files are read from its base, so that it cannot switch off its own checks.
+    pub fn as_of(&self, base: &str) -> Result<(Ledger, People)> {
+        let Workspace { git, .. } = &self.workspace;
+        let commit = change::commit(git, base)?;
+        // `None` for a file that is this clone's own.
+        let tracked = |name: &str| -> Result<Option<(String, PathBuf)>> {
+            let shown = PathBuf::from(format!("{base}:{name}"));
+            if git.run(&["ls-tree", "--full-tree", &commit, "--", name])?.is_empty() {
+                let is_new = self.workspace.is_tracked(name)?;
+                if is_new {
+                    self.progress
+                        .notice(&format!("{name} is not in {base} yet, so it does not count for this change."));
+                }
+                return Ok(is_new.then(|| (String::new(), shown)));
+            }
+            let text = files::decode(&git.bytes(&["cat-file", "blob", &format!("{commit}:{name}")])?);
+            let unreadable =
+                |line| Error::failed(format!("{base}:{name}:{line}: this is not UTF-8 text"), "mend it there");
+            Ok(Some((text.map_err(unreadable)?, shown)))
+        };
+        let ledger = tracked(LEDGER)?.map_or_else(|| self.ledger(), |(text, path)| ledger_file::parse(&text, &path))?;
+        let config = tracked(CONFIG)?.map(|(text, path)| Config::parse(&text, &path)).transpose()?;
+        let people = config.as_ref().unwrap_or(&self.config).people(&ledger);
+        Ok((ledger, people))
+    }
+
     fn stored_ledger(&self) -> Result<Option<Ledger>> {
         let path = self.workspace.locate(LEDGER)?;
         let text = files::read_text(&path)?.filter(|text| !text.trim().is_empty());
@@ -78,6 +117,7 @@ impl<'a> Project<'a> {
     ) -> Result<Saved<T>> {
         let _lock = self.workspace.write_lock()?;
         let Import { mut ledger, view, imported } = self.import()?;
+        ledger.violations = self.last_counts();
         let value = change(&mut ledger)?;
         let people = self.people(&ledger);
         ledger.mark_bots(&people);

@@ -1,6 +1,7 @@
 //! Project settings. A pull request can change this file, so it holds no endpoint, token or command.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::Deserialize;
 
@@ -25,7 +26,11 @@ impl Config {
     pub fn load(workspace: &Workspace) -> Result<Self> {
         let path = workspace.locate(CONFIG)?;
         let text = files::read_text(&path)?.unwrap_or_default();
-        toml_text::parse(&text, &path, "mend that line, or remove it to get the default")
+        Self::parse(&text, &path)
+    }
+
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
+        toml_text::parse(text, path, "mend that line, or remove it to get the default")
     }
 
     pub fn people(&self, ledger: &Ledger) -> People {

@@ -38,12 +38,16 @@ impl Git {
     }
 
     pub fn run(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(args)?).trim_end_matches('\n').to_owned())
+    }
+
+    pub fn bytes(&self, args: &[&str]) -> Result<Vec<u8>> {
         let output = self.output(args)?;
         if !output.status.success() {
             let cause = format!("`git {}` failed: {}", args.join(" "), String::from_utf8_lossy(&output.stderr).trim());
             return Err(Error::failed(cause, "mend what git reports, then run the command again"));
         }
-        Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+        Ok(output.stdout)
     }
 
     pub fn objects(&self) -> Result<Objects> {
@@ -90,6 +94,11 @@ impl Objects {
         }
         let moved = self.new_path(commit, path).and_then(|path| self.text(commit, &path));
         moved.map_or(FileAt::Absent, FileAt::Text)
+    }
+
+    /// A file as the index has it.
+    pub fn staged(&mut self, path: &str) -> Option<Vec<u8>> {
+        (!path.contains(['\n', '\r'])).then(|| self.read(&format!(":0:{path}")))?.map(|(_, bytes)| bytes)
     }
 
     fn new_path(&self, commit: &str, old_path: &str) -> Option<String> {

@@ -1,10 +1,12 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
+pub mod change;
 pub mod config;
 pub mod files;
 pub mod git;
 pub mod ledger_file;
 pub mod remotes;
+pub mod source_file;
 pub mod store;
 pub mod toml_text;
 pub mod tree;

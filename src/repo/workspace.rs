@@ -95,7 +95,7 @@ impl Workspace {
         }
     }
 
-    fn is_tracked(&self, name: &str) -> Result<bool> {
+    pub fn is_tracked(&self, name: &str) -> Result<bool> {
         Ok(self.git.ask(&["ls-files", "--error-unmatch", "--", name])?.is_some())
     }
 

@@ -3,8 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use globset::GlobSet;
+use regex_automata::Input;
 use regex_automata::meta::Regex;
-use regex_syntax::hir::Hir;
 
 use super::source::Source;
 use super::structure::Structure;
@@ -18,12 +18,13 @@ const MAX_LIST_ITEMS: usize = 100;
 pub struct Compiled {
     paths: Globs,
     kind: Kind,
+    literals: Vec<Vec<u8>>,
     unless: Vec<Regex>,
     replace: Option<String>,
 }
 
 enum Kind {
-    Forbid(Regex, Hir),
+    Forbid(Regex),
     Pattern(Box<Structure>),
     Frozen,
     Requires(Globs),
@@ -50,11 +51,16 @@ impl Compiled {
         if texts.any(String::is_empty) {
             return Err("a pattern or a glob in it is empty".to_owned());
         }
-        let kind = match (&check.forbid, &check.pattern, check.frozen, &check.requires[..]) {
+        let (kind, literals) = match (&check.forbid, &check.pattern, check.frozen, &check.requires[..]) {
             (Some(regex), None, false, []) => forbid(regex, check.replace.as_deref())?,
-            (None, Some(code), false, []) => Kind::Pattern(Box::new(Structure::new(code, check)?)),
-            (None, None, true, []) => Kind::Frozen,
-            (None, None, false, [_, ..]) => Kind::Requires(Globs::new(&check.requires)?),
+            (None, Some(code), false, []) => {
+                let structure = Structure::new(code, check)?;
+                let word =
+                    structure.key_word().filter(|word| word.len() >= line_regex::MIN_LITERAL_BYTES).map(<[u8]>::to_vec);
+                (Kind::Pattern(Box::new(structure)), Vec::from_iter(word))
+            }
+            (None, None, true, []) => (Kind::Frozen, Vec::new()),
+            (None, None, false, [_, ..]) => (Kind::Requires(Globs::new(&check.requires)?), Vec::new()),
             _ => return Err("it needs exactly one of `forbid`, `pattern`, `frozen` and `requires`".to_owned()),
         };
         match kind {
@@ -68,6 +74,7 @@ impl Compiled {
             _ => Ok(Self {
                 paths: Globs::new(&check.paths)?,
                 kind,
+                literals,
                 unless: (check.unless.iter().map(|regex| line_regex::build(&line_regex::parse(regex)?)))
                     .collect::<Result<_, _>>()?,
                 replace: check.replace.clone(),
@@ -104,15 +111,23 @@ impl Compiled {
 
     /// As `find`, for a source that several checks share and that this one is known to apply to.
     pub fn search(&self, source: &Source) -> Vec<Hit> {
+        self.search_lines(source, std::slice::from_ref(&(0..source.text.len())))
+    }
+
+    /// `lines` are runs of whole lines, which between them hold all of its `literals` in the source.
+    pub(super) fn search_lines(&self, source: &Source, lines: &[Range<usize>]) -> Vec<Hit> {
+        let inputs = lines.iter().map(|lines| Input::new(source.text).range(lines.clone()));
         let found = match (&self.kind, self.replace.as_deref()) {
-            (Kind::Forbid(regex, _), None) => regex.find_iter(source.text).map(|at| (at.range(), None)).collect(),
-            (Kind::Forbid(regex, _), Some(with)) => (regex.captures_iter(source.text))
+            (Kind::Forbid(regex), None) => {
+                inputs.flat_map(|input| regex.find_iter(input)).map(|found| (found.range(), None)).collect()
+            }
+            (Kind::Forbid(regex), Some(with)) => (inputs.flat_map(|input| regex.captures_iter(input)))
                 .filter_map(|groups| {
                     Some((groups.get_match()?.range(), Some(groups.interpolate_string(source.text, with))))
                 })
                 .collect(),
-            (Kind::Pattern(structure), with) => structure.find(source, with),
-            (Kind::Frozen | Kind::Requires(_), _) => Vec::new(),
+            (Kind::Pattern(structure), with) if !lines.is_empty() => structure.find(source, with),
+            _ => Vec::new(),
         };
         (found.into_iter())
             .filter(|(bytes, _)| self.unless.is_empty() || !self.excuses(&source.text[source.lines_around(bytes)]))
@@ -123,13 +138,9 @@ impl Compiled {
             .collect()
     }
 
-    /// What every text with a hit matches, on one line. `None` if nothing is known.
-    pub(super) fn sign(&self) -> Option<Hir> {
-        match &self.kind {
-            Kind::Forbid(_, expression) => Some(expression.clone()),
-            Kind::Pattern(structure) => structure.key_word().map(Hir::literal),
-            Kind::Frozen | Kind::Requires(_) => None,
-        }
+    /// Every hit holds one of these, if there are any.
+    pub(super) fn literals(&self) -> &[Vec<u8>] {
+        &self.literals
     }
 
     /// The examples that it gets wrong, each in a sentence.
@@ -150,7 +161,7 @@ impl Compiled {
     }
 }
 
-fn forbid(regex: &str, replace: Option<&str>) -> Result<Kind, String> {
+fn forbid(regex: &str, replace: Option<&str>) -> Result<(Kind, Vec<Vec<u8>>), String> {
     let expression = line_regex::parse(regex)?;
     if expression.properties().minimum_len() == Some(0) {
         return Err(format!("`{regex}` can match no text at all; make it match at least one character"));
@@ -165,7 +176,7 @@ fn forbid(regex: &str, replace: Option<&str>) -> Result<Kind, String> {
             return Err(format!("`replace` uses {reference}, which is no group; write ${{1}} for a group, $$ for a $"));
         }
     }
-    Ok(Kind::Forbid(built, expression))
+    Ok((Kind::Forbid(built), line_regex::literals(&expression)))
 }
 
 struct Globs {

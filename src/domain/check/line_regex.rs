@@ -6,6 +6,8 @@ use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, ClassUnicode, ClassU
 
 const MAX_COMPILED_BYTES: usize = 2 << 20;
 const MAX_NESTING: u32 = 50;
+/// A shorter literal is on too many lines to narrow a search.
+pub const MIN_LITERAL_BYTES: usize = 3;
 
 pub fn parse(pattern: &str) -> Result<Hir, String> {
     let parsed = ParserBuilder::new().nest_limit(MAX_NESTING).build().parse(pattern).map_err(|error| {
@@ -24,6 +26,23 @@ pub fn build(expression: &Hir) -> Result<Regex, String> {
     let config = meta::Config::new().nfa_size_limit(Some(MAX_COMPILED_BYTES)).dfa(false).onepass(false);
     let built = meta::Builder::new().configure(config).build_from_hir(expression);
     built.map_err(|_| "the regular expression is too large; use smaller counts in `{…}`".to_owned())
+}
+
+/// Every match holds one of these. None if no such literals are known.
+pub fn literals(expression: &Hir) -> Vec<Vec<u8>> {
+    match expression.kind() {
+        HirKind::Literal(literal) if literal.0.len() >= MIN_LITERAL_BYTES => vec![literal.0.to_vec()],
+        HirKind::Capture(group) => literals(&group.sub),
+        HirKind::Repetition(repetition) if repetition.min > 0 => literals(&repetition.sub),
+        HirKind::Concat(parts) => {
+            parts.iter().map(literals).max_by_key(|all| all.iter().map(Vec::len).min()).unwrap_or_default()
+        }
+        HirKind::Alternation(parts) => {
+            let each: Vec<_> = parts.iter().map(literals).collect();
+            if each.iter().any(Vec::is_empty) { Vec::new() } else { each.concat() }
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Takes line ends out of every class, and ties anchors to the line. `None` if it asks for a line break outright.

@@ -1,15 +1,23 @@
 //! Checks: patterns that find a lesson's violations with no model. They are data, and never a command.
 
+mod change;
 mod compiled;
+mod force;
 mod grammar;
+mod grep;
 mod line_regex;
 mod source;
 mod structure;
+mod suite;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use self::change::{Breach, replace};
 pub use self::compiled::{Compiled, Hit};
+pub use self::force::Force;
+pub use self::grep::from_grep;
 pub use self::source::Source;
+pub use self::suite::Suite;
 use super::digest;
 use super::lesson::{IMPORT, Lesson};
 use super::thread::ThreadKey;
@@ -94,7 +102,11 @@ impl Check {
 impl Lesson {
     /// Its check, unless that is mined and unproven.
     pub fn trusted_check(&self) -> Option<&Check> {
-        self.check.as_ref().filter(|check| !check.is_mined() || check.is_proven_by(self.proof.as_ref()))
+        self.check.as_ref().filter(|check| !check.is_mined() || self.is_proven())
+    }
+
+    pub fn is_proven(&self) -> bool {
+        self.check.as_ref().is_some_and(|check| check.is_proven_by(self.proof.as_ref()))
     }
 }
 

@@ -74,6 +74,18 @@ impl FileDiff {
     pub fn added(&self) -> impl Iterator<Item = (u32, &str)> {
         self.lines().filter(|line| line.old.is_none()).filter_map(Line::numbered)
     }
+
+    /// Its path, and the one that it left if it was renamed.
+    pub fn touched_paths(&self) -> impl Iterator<Item = &str> {
+        self.old_path.iter().filter(|_| self.status == Status::Renamed).chain([&self.path]).map(String::as_str)
+    }
+
+    /// Whether `text` has every line that the hunks leave, where they leave it.
+    pub fn leads_to(&self, text: &str) -> bool {
+        let lines: Vec<&str> = text.lines().map(|line| line.trim_end_matches('\r')).collect();
+        let has = |(number, line): (u32, &str)| lines.get((number as usize).wrapping_sub(1)) == Some(&line);
+        self.hunks.iter().flat_map(Hunk::after).all(has)
+    }
 }
 
 impl Hunk {

@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::render::DEFAULT_CHECK;
+use crate::domain::check::from_grep;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson};
 use crate::domain::people::Role;
@@ -171,8 +172,10 @@ impl Entry {
 
     fn lesson(&self) -> Lesson {
         let kind = self.field("type").and_then(|kind| kind.parse().ok());
-        let verify = self.field("verify").filter(|verify| !verify.to_lowercase().starts_with("none"));
-        let mut lesson = Lesson { verify_text: verify.map(|text| text.replace('`', "")), ..Lesson::default() };
+        let verify = self.field("verify").filter(|verify| !pattern!("(?i)^(none|precedent verify )").is_match(verify));
+        let check = verify.as_deref().and_then(from_grep);
+        let verify_text = verify.filter(|_| check.is_none()).map(|text| text.replace('`', ""));
+        let mut lesson = Lesson { check, verify_text, ..Lesson::default() };
         let (mut rule, when, look_at) = (self.title.clone(), self.field("applies when"), self.field("check"));
         if self.section == Standing::Superseded {
             let parts = pattern!(r"^(.*?)\s+(?:→|->|—|–|--)\s+(.*)$").captures(&self.title);

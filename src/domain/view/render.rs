@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{Sample, TARGET_THREADS};
+use crate::domain::check::Force;
 use crate::domain::ledger::Ledger;
 use crate::domain::people::People;
 use crate::domain::ranking::{ADOPTED_CAP, CANDIDATE_CAP, Ranked, rank};
@@ -176,6 +177,13 @@ fn source(Ranked { lesson, .. }: &Ranked) -> String {
 }
 
 fn verify(ranked: &Ranked) -> String {
+    if ranked.force().is_some_and(Force::runs) {
+        let found = ranked.violations.map(|count| match count {
+            0 => " → 0, dormant".to_owned(),
+            count => format!(" → {}", counted(count, "violation")),
+        });
+        return format!("precedent verify {}{}", ranked.id, found.unwrap_or_default());
+    }
     let imported = |text: &String| format!("none (imported, never run: {})", code_span(text));
     ranked.lesson.verify_text.as_ref().map_or_else(|| "none".to_owned(), imported)
 }

@@ -82,6 +82,12 @@ pub fn build(dir: &Path, now: Timestamp) -> Result<()> {
     Ok(())
 }
 
+/// Leaves a new file in the working tree that repeats an old mistake.
+pub fn start_change(dir: &Path) -> Result<()> {
+    let code = "def send_invoice(order):\n    print(\"sending an invoice\")\n    return mail.send(order.invoice())\n";
+    files::write_atomic(&dir.join("shop/invoices.py"), code.as_bytes()).map(drop)
+}
+
 fn backup(pull: &Pull, number: i32, at: Timestamp, commit: &str) -> Value {
     let (url, at) = (format!("{SITE}/pull/{number}"), at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     let user = |login: &str| json!({"login": login, "type": "User"});

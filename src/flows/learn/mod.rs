@@ -20,14 +20,16 @@ use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
 use self::sync::Synced;
 pub use self::vectors::Embeddings;
-use super::project::{Project, SAMPLE, Saved};
+use super::project::{Project, SAMPLE, Saved, VIOLATIONS};
+use super::verify::verify;
 use crate::domain::digest;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::LessonId;
 use crate::domain::people::People;
+use crate::domain::ranking::rank;
 use crate::domain::rules::WrittenRule;
-use crate::domain::standing::{Standing, assess};
+use crate::domain::standing::Standing;
 use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
 use crate::domain::view::Sample;
 use crate::forge::github::GitHub;
@@ -172,6 +174,7 @@ impl Run<'_> {
             let last_run =
                 is_repeatable.then(|| LastRun { fingerprint: self.fingerprint(&ledger), tally: worked.tally.clone() });
             worked.considered.iter().try_for_each(|considered| store.set(model::CONSIDERED, considered))?;
+            store.set(VIOLATIONS, &ledger.violations)?;
             store.set(SAMPLE, &worked.tally.sample).and_then(|()| store.set(LAST_RUN, &last_run))
         });
         if options.judging.is_some() {
@@ -279,12 +282,15 @@ impl Run<'_> {
         self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules));
         upkeep::weigh_conflicts(&mut next, &self.people);
         upkeep::retire(&mut next, &self.tree, self.store)?;
+        let verified = verify(&self.project.workspace, &next, &self.people, None)?;
+        verified
+            .problems
+            .iter()
+            .for_each(|p| self.project.progress.notice(&format!("Note that {p}; {}.", p.next_step)));
+        next.violations = verified.counts();
         self.project.update(Some(&worked.tally.sample), |current| {
-            let before = current
-                .lessons
-                .iter()
-                .map(|(id, lesson)| (id.clone(), assess(lesson, &self.people).standing))
-                .collect();
+            let before =
+                rank(current, &self.people, &[]).iter().map(|r| (r.id.clone(), r.assessment.standing)).collect();
             next.rebase(self.base, current);
             *current = next;
             Ok(before)

@@ -1,0 +1,121 @@
+//! Findings for a terminal, for code scanning, and for GitHub Actions.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write;
+
+use clap::ValueEnum;
+use console::style;
+use serde_json::{Value, json};
+
+use super::output::{hanging, inert_json, plain};
+use crate::domain::digest;
+use crate::domain::finding::{Finding, Level, Skipped};
+use crate::domain::text::{clip, inert_markdown, printable};
+
+const MAX_SKIPPED_LISTED: usize = 10;
+/// Code scanning refuses a longer description.
+const MAX_DESCRIPTION_CHARS: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    /// As --json
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub fn render(format: Format, findings: &[Finding], skipped: &[Skipped], summary: &str) -> String {
+    match format {
+        Format::Text | Format::Json => findings.iter().map(text).collect::<String>() + &skips(skipped) + summary + "\n",
+        Format::Sarif => inert_json(&sarif(findings, skipped)) + "\n",
+        Format::Github => findings.iter().map(annotation).collect::<String>() + summary + "\n",
+    }
+}
+
+fn text(finding: &Finding) -> String {
+    let level = if finding.level == Level::Error { style("error").red() } else { style("warning").yellow() };
+    let id = finding.lesson.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default();
+    let mut text =
+        format!("{}: {}{id}\n", style(format!("{}:{}", plain(&finding.path), finding.line)).bold(), level.bold());
+    text += &hanging("  ", &plain(&finding.message));
+    let sign = if finding.fix.is_some() { '-' } else { '|' };
+    text.extend(finding.code.iter().map(|code| format!("  {sign} {}\n", plain(code))));
+    text.extend(finding.fix.iter().map(|fix| format!("  {}\n", style(format!("+ {}", plain(fix))).green())));
+    text.extend(finding.url.iter().map(|url| format!("  {}\n", style(plain(url)).dim())));
+    text + "\n"
+}
+
+pub fn skips(skipped: &[Skipped]) -> String {
+    let listed = skipped.iter().take(MAX_SKIPPED_LISTED);
+    let mut text: String =
+        listed.map(|skip| format!("Skipped {}: {}\n", plain(&skip.path), plain(&skip.reason))).collect();
+    if skipped.len() > MAX_SKIPPED_LISTED {
+        let _ = writeln!(text, "Skipped {} more; `--json` lists them.", skipped.len() - MAX_SKIPPED_LISTED);
+    }
+    text
+}
+
+/// A line break in any part would let that part start a workflow command of its own.
+fn annotation(finding: &Finding) -> String {
+    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let mut message = plain(&finding.message);
+    message.extend(finding.fix.iter().map(|fix| format!("\nInstead: {}", plain(fix))));
+    message.extend(finding.url.iter().map(|url| format!("\n{}", plain(url))));
+    let (level, file, line, title) = (finding.level, property(&finding.path), finding.line, rule_id(finding));
+    format!("::{level} file={file},line={line},title=precedent {title}::{}\n", data(&message))
+}
+
+fn rule_id(finding: &Finding) -> &str {
+    finding.lesson.as_ref().map_or("review", |id| id.as_str())
+}
+
+fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
+    let mut rules = BTreeMap::new();
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    let mut results = Vec::new();
+    for finding in findings {
+        // SARIF gives brackets a meaning even in plain text, and code scanning renders it as Markdown.
+        let (id, message) = (rule_id(finding), inert_markdown(&finding.message));
+        let url = finding.url.as_ref().filter(|url| url.starts_with("https://") || url.starts_with("http://"));
+        rules.entry(id).or_insert_with(|| {
+            let description = json!({"text": clip(&message, MAX_DESCRIPTION_CHARS)});
+            let help = json!({"text": format!("`precedent why {id}` shows where this lesson comes from.")});
+            let mut rule =
+                json!({"id": id, "shortDescription": description, "fullDescription": description, "help": help});
+            url.inspect(|url| rule["helpUri"] = json!(url));
+            rule
+        });
+        // Not the line's number, so that an alert outlasts edits above it.
+        let hash = digest::fingerprint(&(id, &finding.path, finding.code.as_deref().map(str::trim)));
+        let repeat = *repeats.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let width = finding.code.as_ref().map_or(0, |code| code.encode_utf16().count());
+        let region =
+            json!({"startLine": finding.line, "startColumn": 1, "endLine": finding.line, "endColumn": width + 1});
+        results.push(json!({
+            "ruleId": id,
+            "level": finding.level,
+            "message": {"text": message},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&finding.path)}, "region": region}}],
+            "partialFingerprints": {"primaryLocationLineHash": format!("{hash}:{repeat}")},
+        }));
+    }
+    let notice = |skip: &Skipped| json!({"level": "note", "message": {"text": inert_markdown(&format!("Skipped {}: {}", skip.path, skip.reason))}});
+    let driver =
+        json!({"name": "precedent", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules.values())});
+    let invocation = json!({"executionSuccessful": true, "toolExecutionNotifications": skipped.iter().map(notice).collect::<Value>()});
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "results": results}],
+    })
+}
+
+fn uri(path: &str) -> String {
+    let encode =
+        |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
+    path.split('/').map(encode).collect::<Vec<_>>().join("/")
+}

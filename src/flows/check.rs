@@ -1,0 +1,154 @@
+//! `check`: holds a change against the lessons' checks. It needs no network, no model and no store.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::project::Project;
+use crate::domain::check::{self, Breach, Suite};
+use crate::domain::diff::{Content, FileDiff};
+use crate::domain::error::{Error, Result};
+use crate::domain::finding::{Finding, Level, Skipped};
+use crate::repo::change::{Change, Origin};
+use crate::repo::source_file::{self, SourceFile};
+use crate::repo::workspace::LEDGER;
+
+pub struct Options {
+    pub origin: Origin,
+    pub fix: bool,
+    /// Warnings fail the run too.
+    pub strict: bool,
+}
+
+#[derive(Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub fixed: Vec<Finding>,
+    pub silenced: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    pub checks: usize,
+    pub files: usize,
+    /// Checks that could not run, and fixes that could not be made.
+    pub problems: Vec<Error>,
+}
+
+impl Checked {
+    pub fn fails(&self) -> bool {
+        self.findings.iter().any(|finding| finding.level == Level::Error)
+    }
+}
+
+/// A changed file that some check reads.
+struct Job<'a> {
+    file: &'a FileDiff,
+    readers: Vec<usize>,
+    /// As the change leaves it, where that is at hand.
+    whole: Option<SourceFile>,
+}
+
+pub fn check(project: &Project, options: &Options) -> Result<Checked> {
+    let (ledger, people) = match &options.origin {
+        Origin::Base(base) => project.as_of(base)?,
+        _ => {
+            let ledger = project.ledger()?;
+            let people = project.people(&ledger);
+            (ledger, people)
+        }
+    };
+    let workspace = &project.workspace;
+    let (change, suite) =
+        rayon::join(|| Change::read(workspace, &options.origin), || Suite::new(&ledger, &people, None));
+    let Change { diff, skipped } = change?;
+    let mut checked = Checked {
+        skipped,
+        checks: suite.members.len(),
+        files: diff.files.iter().map(|file| &file.path).collect::<HashSet<_>>().len(),
+        problems: broken_checks(&suite),
+        ..Checked::default()
+    };
+
+    let is_staged = matches!(options.origin, Origin::Staged);
+    let mut index = is_staged.then(|| workspace.git.objects()).transpose()?;
+    let mut jobs = Vec::new();
+    for file in &diff.files {
+        let readers = suite.readers_of(&file.path);
+        if let Some(reason) = reason_to_skip(file) {
+            checked.skipped.push(Skipped::new(&file.path, reason));
+        } else if !readers.is_empty() && file.added().next().is_some() {
+            let whole = match &mut index {
+                Some(index) => index.staged(&file.path).and_then(|bytes| SourceFile::decode(bytes).ok()),
+                None => workspace.worktree().and_then(|top| source_file::read(top, &file.path).ok()),
+            };
+            jobs.push(Job { file, readers, whole: whole.filter(|whole| file.leads_to(&whole.text)) });
+        }
+    }
+    let judged: Vec<Vec<Breach>> = (jobs.par_iter())
+        .map(|job| suite.judge_lines(job.file, &job.readers, job.whole.as_ref().map(|whole| whole.text.as_str())))
+        .collect();
+
+    let mut breaches = suite.judge_paths(&diff);
+    for (job, mut found) in jobs.iter().zip(judged) {
+        if options.fix {
+            match fix(workspace.worktree(), job, &found) {
+                Ok(mended) => {
+                    let fixed = found.iter().zip(&mended).filter(|(_, is_mended)| **is_mended);
+                    checked.fixed.extend(fixed.map(|(breach, _)| breach.finding.clone()));
+                    // What is staged stays wrong until the fix is added, so a commit must still be stopped.
+                    let mut mended = mended.into_iter();
+                    found.retain(|_| mended.next() != Some(true) || is_staged);
+                }
+                Err(problem) => checked.problems.push(problem),
+            }
+        }
+        breaches.extend(found);
+    }
+    if is_staged && !checked.fixed.is_empty() {
+        project.progress.notice("The fixes are in the working tree. Stage them with `git add`.");
+    }
+    for Breach { mut finding, is_silenced, .. } in breaches {
+        if options.strict {
+            finding.level = Level::Error;
+        }
+        if is_silenced { &mut checked.silenced } else { &mut checked.findings }.push(finding);
+    }
+    for list in [&mut checked.findings, &mut checked.fixed, &mut checked.silenced] {
+        list.sort_by(|a, b| (&a.path, a.line, &a.lesson).cmp(&(&b.path, b.line, &b.lesson)));
+    }
+    Ok(checked)
+}
+
+pub fn broken_checks(suite: &Suite) -> Vec<Error> {
+    let error = |(id, problem): &(_, String)| {
+        Error::failed(format!("the check of {id} did not run: {problem}"), format!("mend `{id}.check` in {LEDGER}"))
+    };
+    suite.broken.iter().map(error).collect()
+}
+
+fn reason_to_skip(file: &FileDiff) -> Option<&'static str> {
+    match file.content {
+        Content::Binary => Some("binary"),
+        Content::Symlink => Some("symbolic link"),
+        Content::Submodule => Some("submodule"),
+        Content::Text => None,
+    }
+}
+
+/// Applies the replacements to the working tree. Returns, for each breach, whether it is gone.
+fn fix(top: Option<&Path>, job: &Job, breaches: &[Breach]) -> Result<Vec<bool>> {
+    let wanted = || breaches.iter().filter(|breach| !breach.is_silenced && breach.finding.fix.is_some());
+    if wanted().next().is_none() {
+        return Ok(Vec::new());
+    }
+    let (Some(top), Some(whole)) = (top, &job.whole) else {
+        return Err(Error::failed(
+            format!("{} was not fixed, as the working tree does not have it as the diff leaves it", job.file.path),
+            "apply the diff first",
+        ));
+    };
+    let (text, applied) = check::replace(&whole.text, 0..whole.text.len(), wanted().flat_map(|breach| &breach.hits));
+    whole.rewrite(top, &job.file.path, &text)?;
+    let applied: HashSet<_> = applied.into_iter().map(|hit| &hit.bytes).collect();
+    let is_mended = |breach: &Breach| !breach.is_silenced && breach.hits.iter().all(|hit| applied.contains(&hit.bytes));
+    Ok(breaches.iter().map(is_mended).collect())
+}

@@ -1,0 +1,95 @@
+//! `verify`: counts each check's violations in the working tree, and tries it on its examples again.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::check::broken_checks;
+use crate::domain::check::{Source, Suite};
+use crate::domain::error::{Error, Result};
+use crate::domain::finding::Skipped;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::LessonId;
+use crate::domain::people::People;
+use crate::repo::source_file::{self, Unread};
+use crate::repo::workspace::{LEDGER, Workspace};
+
+#[derive(Default)]
+pub struct Verified {
+    /// For each check that runs.
+    pub results: BTreeMap<LessonId, Verification>,
+    pub skipped: Vec<Skipped>,
+    /// Checks that could not run, or that get their own examples wrong.
+    pub problems: Vec<Error>,
+}
+
+#[derive(Default)]
+pub struct Verification {
+    check: String,
+    /// How many files were searched.
+    pub files: usize,
+    /// The path and line of each violation, in order.
+    pub places: Vec<(String, u32)>,
+    pub failures: Vec<String>,
+}
+
+impl Verification {
+    /// `None` if no file was searched, since that shows nothing.
+    pub fn count(&self) -> Option<usize> {
+        (self.files > 0).then_some(self.places.len())
+    }
+}
+
+impl Verified {
+    /// As `Ledger::violations` holds them.
+    pub fn counts(&self) -> BTreeMap<String, usize> {
+        self.results.values().filter_map(|result| Some((result.check.clone(), result.count()?))).collect()
+    }
+}
+
+/// With `only`, for that lesson alone. Without a working tree, only the examples are tried.
+pub fn verify(workspace: &Workspace, ledger: &Ledger, people: &People, only: Option<&LessonId>) -> Result<Verified> {
+    let suite = Suite::new(ledger, people, only);
+    let mut verified = Verified { problems: broken_checks(&suite), ..Verified::default() };
+    let mut results: Vec<Verification> = suite.members.iter().map(|_| Verification::default()).collect();
+    if let Some(top) = workspace.worktree().filter(|_| suite.members.iter().any(|m| m.compiled.reads_text())) {
+        let listed =
+            workspace.git.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
+        let mut paths: Vec<&str> = listed.split_terminator('\0').collect();
+        paths.sort();
+        let searched: Vec<_> = (paths.par_iter().with_max_len(16))
+            .filter_map(|path| {
+                let readers = Some(suite.readers_of(path)).filter(|readers| !readers.is_empty())?;
+                let file = source_file::read_listed(top, path);
+                Some((path, file.map(|file| suite.search(&readers, &Source::file(path, &file.text))), readers))
+            })
+            .collect();
+        for (path, found, readers) in searched {
+            match found {
+                Ok(violations) => {
+                    readers.into_iter().for_each(|reader| results[reader].files += 1);
+                    for violation in violations.into_iter().filter(|violation| !violation.is_silenced) {
+                        results[violation.member].places.push(((*path).to_owned(), *violation.hits[0].lines.start()));
+                    }
+                }
+                Err(Unread::Absent | Unread::NotPlain | Unread::Binary) => {}
+                Err(reason) => verified.skipped.push(Skipped::new(path, reason.to_string())),
+            }
+        }
+    }
+    for (member, mut result) in suite.members.iter().zip(results) {
+        let (id, lesson) = (member.id, member.lesson);
+        let proof = lesson.proof.as_ref().filter(|_| lesson.is_proven());
+        // A person may narrow the lesson's paths past its examples, so they are tried on the check as proven.
+        if let Some((proof, Ok(compiled))) = proof.zip(lesson.check.as_ref()).map(|(p, check)| (p, check.compile())) {
+            result.failures = compiled.failures(proof);
+        }
+        verified.problems.extend(result.failures.iter().map(|failure| {
+            let next_step = format!("restore `{id}.proof` in {LEDGER}, or remove it so that the check stops");
+            Error::failed(format!("the check of {id} fails its proof: {failure}"), next_step)
+        }));
+        result.check = member.check.hash();
+        verified.results.insert(id.clone(), result);
+    }
+    Ok(verified)
+}

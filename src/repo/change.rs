@@ -1,0 +1,129 @@
+//! The change that is to be judged, from git or from a diff.
+
+use std::path::Path;
+
+use super::git::Git;
+use super::source_file::{self, Unread};
+use super::workspace::Workspace;
+use crate::domain::diff::{self, Content, Diff, FileDiff, Hunk, Line, Status};
+use crate::domain::error::{Error, Result};
+use crate::domain::finding::Skipped;
+
+/// Every setting that a user can have for `git diff`, and that would change what it says, is overridden.
+const DIFF: &[&str] = &[
+    "--literal-pathspecs",
+    "diff",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-relative",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+    "--submodule=short",
+    "--find-renames",
+    "--diff-algorithm=myers",
+    "--unified=3",
+];
+/// Keeps a command line within every platform's limit.
+const PATHS_PER_COMMAND: usize = 50;
+
+pub enum Origin {
+    /// All that differs from `HEAD`, untracked files included.
+    Worktree,
+    Staged,
+    /// All in tracked files since the branch left this commit.
+    Base(String),
+    /// `name` is for errors.
+    Patch {
+        name: String,
+        bytes: Vec<u8>,
+    },
+}
+
+pub struct Change {
+    pub diff: Diff,
+    /// Files that the diff does not hold.
+    pub skipped: Vec<Skipped>,
+}
+
+impl Change {
+    pub fn read(workspace: &Workspace, origin: &Origin) -> Result<Self> {
+        let git = &workspace.git;
+        let top = || source_file::top(workspace);
+        let mut change = Self { diff: Diff::default(), skipped: Vec::new() };
+        match origin {
+            Origin::Patch { name, bytes } => {
+                change.diff = parse(bytes, name, "make the diff again with `git diff --output=FILE`")?;
+            }
+            Origin::Staged => change.diff = git_diff(git, top()?, "--cached")?,
+            Origin::Base(base) => {
+                change.diff = git_diff(git, top()?, &fork_point(git, base)?)?;
+                change.skipped = untracked(git)?.iter().map(|path| Skipped::new(path, "untracked")).collect();
+            }
+            Origin::Worktree => {
+                let top = top()?;
+                let head = git.ask(&["rev-parse", "--quiet", "--verify", "HEAD"])?;
+                let head = head.map_or_else(|| git.run(&["hash-object", "-t", "tree", "--stdin"]), Ok)?;
+                change.diff = git_diff(git, top, &head)?;
+                untracked(git)?.into_iter().for_each(|path| change.add_untracked(top, path));
+            }
+        }
+        Ok(change)
+    }
+
+    fn add_untracked(&mut self, top: &Path, path: String) {
+        let mut hunks = Vec::new();
+        let content = match source_file::read(top, &path) {
+            Ok(file) => {
+                let line = |(text, number): (&str, u32)| Line { old: None, new: Some(number), text: text.to_owned() };
+                hunks.push(Hunk { lines: file.text.lines().zip(1..).map(line).collect() });
+                Content::Text
+            }
+            Err(Unread::Binary) => Content::Binary,
+            Err(reason) => return self.skipped.push(Skipped::new(&path, reason.to_string())),
+        };
+        self.diff.files.push(FileDiff { path, old_path: None, status: Status::Added, content, hunks });
+    }
+}
+
+/// The commit that a user's name for it stands for.
+pub fn commit(git: &Git, name: &str) -> Result<String> {
+    let found = git.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])?;
+    found.ok_or_else(|| {
+        Error::usage(format!("`{name}` names no commit in this clone"), "check the name, or `git fetch` that branch")
+    })
+}
+
+fn fork_point(git: &Git, base: &str) -> Result<String> {
+    git.ask(&["merge-base", &commit(git, base)?, "HEAD"])?.ok_or_else(|| {
+        Error::failed(
+            format!("`{base}` and HEAD have no commit in common"),
+            "in a shallow clone, run `git fetch --unshallow`; in Actions, check out with `fetch-depth: 0`",
+        )
+    })
+}
+
+fn untracked(git: &Git) -> Result<Vec<String>> {
+    let listed = git.run(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+}
+
+fn git_diff(git: &Git, top: &Path, against: &str) -> Result<Diff> {
+    let run = |more: &[&str]| {
+        let bytes = git.bytes(&[DIFF, &[against], more].concat())?;
+        parse(&bytes, "the output of `git diff`", "finish any merge that is under way, and see what `git diff` prints")
+    };
+    let mut diff = run(&["--"])?;
+    // An attribute can make git call any file binary, and the change itself may have set it.
+    let is_text = |file: &FileDiff| file.content == Content::Binary && source_file::read(top, &file.path).is_ok();
+    let mislabelled: Vec<FileDiff> = diff.files.extract_if(.., |file| is_text(file)).collect();
+    for files in mislabelled.chunks(PATHS_PER_COMMAND) {
+        let paths = files.iter().flat_map(FileDiff::touched_paths);
+        diff.files.extend(run(&["--text", "--"].into_iter().chain(paths).collect::<Vec<_>>())?.files);
+    }
+    Ok(diff)
+}
+
+fn parse(bytes: &[u8], name: &str, next_step: &str) -> Result<Diff> {
+    diff::parse(bytes).map_err(|broken| Error::failed(format!("{name}:{}: {}", broken.line, broken.problem), next_step))
+}
