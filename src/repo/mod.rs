@@ -1,11 +1,13 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
+pub mod change;
 pub mod config;
 pub mod files;
 pub mod git;
 pub mod ledger_file;
 pub mod merged;
 pub mod remotes;
+pub mod source_file;
 pub mod spare;
 pub mod store;
 pub mod toml_text;
