@@ -28,6 +28,8 @@ pub struct Fragment {
     pub merged_at: Timestamp,
     pub path: String,
     pub text: String,
+    /// As merged. Otherwise it is from a hunk, and may have changed before the merge.
+    pub is_final: bool,
 }
 
 /// Code that passed review.
@@ -121,8 +123,12 @@ pub fn prove(mut check: Check, threads: &[&Settled], passed: &Passed) -> Result<
         ));
     };
 
-    // The merged code of its own pull requests is their accepted fix, so that is held against it too.
-    let noise = passed.noise(&compiled, |fragment| fragment.merged_at >= *since || prs.contains(&fragment.pr));
+    // The merged code of its own pull requests is their accepted fix, so that is held against it too. Their hunks
+    // are the code before the fix.
+    let own: BTreeSet<u64> = threads.iter().map(|settled| settled.thread.pr).collect();
+    let is_since =
+        |fragment: &Fragment| if own.contains(&fragment.pr) { fragment.is_final } else { fragment.merged_at >= *since };
+    let noise = passed.noise(&compiled, is_since);
     let (alarms, noisy_prs) = (
         noise.alarms.len() as u64,
         noise.alarms.iter().map(|(fragment, _)| fragment.pr).collect::<BTreeSet<_>>().len(),
@@ -194,7 +200,8 @@ mod tests {
             thread: thread(id, code, &[("ana", &format!("```suggestion\n{fix}\n```"))]),
             verdict: verdict.clone(),
         });
-        let later = Fragment { pr: 9, merged_at: day(9), path: "src/b.py".into(), text: merged_later.into() };
+        let later =
+            Fragment { pr: 9, merged_at: day(9), path: "src/b.py".into(), text: merged_later.into(), is_final: true };
         let check = Check {
             forbid: Some(forbid.into()),
             replace: Some("log(".into()),

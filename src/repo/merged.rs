@@ -42,12 +42,13 @@ pub fn passed(store: &Store, git: &Git) -> Result<Passed> {
     Ok(passed)
 }
 
-fn fragment(pull: &Pull, path: &str, lines: &[&str]) -> Fragment {
+fn fragment(pull: &Pull, path: &str, lines: &[&str], is_final: bool) -> Fragment {
     Fragment {
         pr: pull.number,
         merged_at: pull.merged_at.unwrap_or_default(),
         path: path.to_owned(),
         text: lines.join("\n") + "\n",
+        is_final,
     }
 }
 
@@ -60,8 +61,9 @@ fn from_hunks(pull: &Pull) -> Vec<Fragment> {
             let added: Vec<&str> =
                 run.iter().map(|row| &row[1..]).filter(|line| !seen.contains(&(&anchor.path, *line))).collect();
             seen.extend(added.iter().filter(|line| line.trim().len() > 4).map(|line| (&anchor.path, *line)));
-            fragments
-                .extend(added.iter().any(|line| line.trim().len() > 4).then(|| fragment(pull, &anchor.path, &added)));
+            fragments.extend(
+                added.iter().any(|line| line.trim().len() > 4).then(|| fragment(pull, &anchor.path, &added, false)),
+            );
         }
     }
     fragments
@@ -95,7 +97,8 @@ fn from_commits(pulls: &[Pull], git: &Git) -> Result<Vec<Fragment>> {
         };
         for file in diff::parse(shown).into_iter().flat_map(|diff| diff.files) {
             let runs = file.hunks.iter().map(|hunk| hunk.after().map(|(_, line)| line).collect::<Vec<_>>());
-            fragments.extend(runs.filter(|lines| !lines.is_empty()).map(|lines| fragment(pull, &file.path, &lines)));
+            fragments
+                .extend(runs.filter(|lines| !lines.is_empty()).map(|lines| fragment(pull, &file.path, &lines, true)));
         }
     }
     Ok(fragments)
