@@ -81,7 +81,13 @@ fn completions_need_no_repository() {
 fn the_demo_needs_no_token_network_or_git_identity() {
     let outside = World::new().at("../home").without("PRECEDENT_EMBEDDINGS");
     outside.remove(".gitconfig");
-    outside.run(&["demo", "sample"]).ok().prints("invented").prints("$ precedent learn").prints("accepted (code)");
+    outside
+        .run(&["demo", "sample"])
+        .ok()
+        .prints("invented")
+        .prints("$ precedent learn")
+        .prints("accepted (code)")
+        .prints("shop/invoices.py:2: warning");
     assert!(outside.at("sample").lessons().iter().filter(|lesson| lesson.standing == "adopted").count() >= 3);
     assert!(outside.proxy.asked().is_empty());
 

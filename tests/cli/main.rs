@@ -3,8 +3,10 @@
 
 mod backups;
 mod bad_input;
+mod checks;
 mod commands;
 mod corrections;
+mod diffs;
 mod embeddings;
 mod faults;
 mod hostile_text;
@@ -14,5 +16,6 @@ mod resolution;
 mod sharing;
 mod support;
 mod sync;
+mod verify;
 mod view;
 mod worktrees;

@@ -198,6 +198,15 @@ impl World {
         run.ok().json()["id"].as_str().unwrap().to_owned()
     }
 
+    /// What `check` finds, each as `path:line`.
+    #[track_caller]
+    pub fn findings(&self, args: &[&str]) -> Vec<String> {
+        let run = self.run(&[&["check", "--json"], args].concat());
+        let json = run.json();
+        let findings = json["findings"].as_array().unwrap_or_else(|| panic!("{run}"));
+        findings.iter().map(|finding| format!("{}:{}", finding["path"].as_str().unwrap(), finding["line"])).collect()
+    }
+
     /// The list that a command prints under its own name.
     #[track_caller]
     pub fn list<T: DeserializeOwned>(&self, args: &[&str]) -> Vec<T> {

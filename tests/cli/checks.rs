@@ -1,0 +1,199 @@
+//! `check`: what it reads, what it reports and what fails a run.
+
+use crate::support::*;
+
+const FORBID_PRINT: &[&str] = &["--forbid", r"\bprint\(", "--replace", "log(", "--paths", "*.py"];
+
+fn with_note() -> (World, String) {
+    let world = World::new();
+    world.commit(&[("a.py", "print(0)\n")]);
+    let id = world.note("Log, do not print", FORBID_PRINT);
+    (world, id)
+}
+
+fn hand_written(world: &World, checks: &[(&str, &str)]) {
+    let lesson =
+        |(id, check): &(&str, &str)| format!("{id}.rule = 'Mind {id}'\n{id}.note = {{}}\n{id}.check = {check}\n");
+    world.write(LEDGER, format!("format = 1\n[lessons]\n{}", checks.iter().map(lesson).collect::<String>()));
+}
+
+#[test]
+fn only_added_lines_are_reported_with_no_store_and_no_network() {
+    let (world, id) = with_note();
+    world.run(&["check"]).ok().prints("No findings");
+    world.write("a.py", "print(0)\nprint(1)\n");
+    world.write("new dir/é.py", "x = 1\nprint(2)");
+    world.write("b.txt", "print(3)\n");
+    world.write("c.py", b"print(\0");
+    assert_eq!(world.at("new dir").findings(&[]), ["a.py:2", "new dir/é.py:2"]);
+    world
+        .run(&["check"])
+        .exits(1)
+        .prints(&format!("a.py:2: error [{id}]\n  Log, do not print\n  - print(1)\n  + log(1)"));
+    let json = world.run(&["check", "--format", "json"]).exits(1).json();
+    assert_eq!(json["skipped"], serde_json::json!([{"path": "c.py", "reason": "binary"}]));
+    assert_eq!((&json["findings"][0]["lesson"], &json["findings"][0]["confidence"]), (&id.into(), &100.into()));
+    assert!(!world.has(STORE) && world.proxy.asked().is_empty());
+}
+
+#[test]
+fn a_repository_with_no_commit_or_no_checks_works() {
+    let world = World::new();
+    world.write("a.py", "print(1)\n");
+    world.run(&["check"]).ok().notes("nothing was checked");
+    world.note("Log", FORBID_PRINT);
+    world.git(&["add", "a.py"]);
+    assert_eq!([world.findings(&[]), world.findings(&["--staged"])], [["a.py:1"], ["a.py:1"]]);
+}
+
+#[test]
+fn staged_reads_the_index_and_its_fixes_wait_to_be_added() {
+    let (world, _) = with_note();
+    world.write("b.py", "print(1)\n");
+    world.git(&["add", "b.py"]);
+    world.write("b.py", "\n\nprint(2)\n");
+    assert_eq!(world.findings(&["--staged"]), ["b.py:1"]);
+    world.run(&["check", "--staged", "--fix"]).exits(1).notes("b.py was not fixed");
+    world.git(&["add", "b.py"]);
+    world.run(&["check", "--staged", "--fix"]).exits(1).notes("git add");
+    assert_eq!(world.read("b.py"), "\n\nlog(2)\n");
+}
+
+#[test]
+fn a_change_cannot_switch_off_the_checks_of_its_base() {
+    let (world, id) = with_note();
+    world.commit(&[(LEDGER, &world.read(LEDGER))]);
+    world.git(&["switch", "--quiet", "--create", "topic"]);
+    world.run(&["lesson", "dismiss", &id]).ok();
+    world.commit(&[(LEDGER, &world.read(LEDGER)), (".gitattributes", "*.py -diff\n"), ("b.py", "print(1)\n")]);
+    world.git(&["switch", "--quiet", "main"]);
+    world.commit(&[("a.py", "log(0)\n")]);
+    world.git(&["switch", "--quiet", "topic"]);
+    assert_eq!(world.findings(&["--base", "main"]), ["b.py:1"]);
+    world.git(&["rm", "--quiet", LEDGER]);
+    assert_eq!(world.findings(&["--base", "main"]), ["b.py:1"]);
+    world.run(&["check", "--base", "mian"]).fails(2, "names no commit", "git fetch");
+}
+
+#[test]
+fn a_fix_changes_added_lines_only_and_keeps_every_other_byte() {
+    let (world, _) = with_note();
+    world.write("a.py", "print(0)\nprint(print(1))");
+    world.write("b.py", b"# caf\xe9\r\nprint(1)\r\n");
+    world.write("c.py", "\u{feff}print('é')\n");
+    world.run(&["check", "--fix"]).ok().prints("3 fixed");
+    assert_eq!([world.read("a.py"), world.read("c.py")], ["print(0)\nlog(log(1))", "\u{feff}log('é')\n"]);
+    assert_eq!(std::fs::read(world.path("b.py")).unwrap(), b"# caf\xe9\r\nlog(1)\r\n");
+}
+
+#[test]
+fn a_diff_cannot_aim_a_fix_outside_the_repository() {
+    let (world, _) = with_note();
+    world.write("../home/x.py", "print(1)\n");
+    std::os::unix::fs::symlink("../home", world.path("link")).unwrap();
+    for path in ["../home/x.py", "link/x.py"] {
+        world.write("../p.diff", format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+print(1)\n"));
+        world.run(&["check", "--diff", "../p.diff", "--fix"]).exits(1).notes("was not fixed");
+    }
+    assert_eq!(world.read("../home/x.py"), "print(1)\n");
+}
+
+#[test]
+fn a_comment_silences_one_finding_of_one_lesson() {
+    let (world, id) = with_note();
+    let code = format!(
+        "print(1)  # precedent: ignore {id}\nprint(2)\n# precedent: ignore other, {}\nprint(4)\nprint(5)  # precedent: ignore ffff\n",
+        &id[..4]
+    );
+    world.write("b.py", &code);
+    assert_eq!(world.findings(&[]), ["b.py:2", "b.py:5"]);
+    world.run(&["check", "--fix"]).ok().prints("2 fixed, 2 silenced");
+    assert_eq!(world.read("b.py"), code.replace("print(2", "log(2").replace("print(5", "log(5"));
+}
+
+#[test]
+fn a_pattern_sees_the_whole_file_and_reports_the_added_line() {
+    let world = World::new();
+    let call = |last: &str| format!("# print(0)\nprint(\n{}{last})\n", "    1,\n".repeat(9));
+    world.commit(&[("a.py", &call(""))]);
+    world.note("Log", &["--pattern", "print($$$A)", "--replace", "log($$$A)"]);
+    world.write("a.py", call("    2,\n") + "s = 'print(1)'\n");
+    assert_eq!(world.findings(&[]), ["a.py:12"]);
+    world.run(&["check", "--fix"]).ok();
+    assert!(world.read("a.py").starts_with("# print(0)\nlog(1,"));
+}
+
+#[test]
+fn frozen_paths_and_companion_changes() {
+    let world = World::new();
+    world.commit(&[("db/1.sql", "a\n"), ("db/2.sql", "b\n"), ("api.proto", "a\n"), ("docs/api.md", "a\n")]);
+    hand_written(
+        &world,
+        &[
+            ("old", "{ paths = 'db/', frozen = true }"),
+            ("docs", "{ paths = '*.proto', requires = 'docs/', unless = '^//' }"),
+        ],
+    );
+    world.write("db/3.sql", "c\n");
+    world.write("api.proto", "a\n// Only a comment.\n");
+    world.run(&["check"]).ok();
+    world.write("db/1.sql", "a\nb\n");
+    world.git(&["mv", "db/2.sql", "2.sql"]);
+    world.write("api.proto", "b\n");
+    assert_eq!(world.findings(&[]), ["2.sql:1", "api.proto:1", "db/1.sql:2"]);
+    world.write("docs/api.md", "b\n");
+    assert_eq!(world.findings(&[]), ["2.sql:1", "db/1.sql:2"]);
+}
+
+#[test]
+fn a_faulty_check_is_refused_or_named_and_the_others_still_run() {
+    let world = World::new();
+    world.run(&["note", "A", "--because", "b", "--forbid", "("]).fails(2, "unclosed group", "single quotes");
+    world.run(&["note", "A", "--because", "b", "--replace", "x"]).fails(2, "no check", "--forbid");
+    assert!(!world.has(LEDGER));
+    hand_written(&world, &[("bad", "{ forbid = '(' }"), ("good", "{ forbid = 'TODO' }")]);
+    world.run(&["check"]).exits(4).notes("mend `bad.check`");
+    world.write("a", "TODO\n");
+    world.run(&["check"]).exits(1).prints("[good]");
+    hand_written(&world, &[("typo", "{ forbidd = 'x' }")]);
+    world.run(&["check", "--format", "json"]).fails(3, "lessons.toml:5", "mend").json();
+}
+
+#[test]
+fn a_learned_lesson_warns_until_a_person_stands_behind_it() {
+    let world = World::new();
+    world.learn(&shop()).ok();
+    let lesson = world.lesson("print");
+    let id = lesson.id.as_str();
+    world.run(&["lesson", "enforce", id]).fails(2, "no check", "--forbid");
+    world.run(&[&["lesson", "edit", id], FORBID_PRINT].concat()).ok().prints("its check warns");
+    world.write("b.py", "print(1)\n");
+    world.run(&["check"]).ok().prints("b.py:1: warning").prints(&lesson.evidence.last().unwrap().url);
+    world.run(&["check", "--strict"]).exits(1);
+    world.run(&["lesson", "enforce", id]).ok();
+    world.learn(&shop()).ok();
+    world.run(&["check"]).exits(1);
+    world.run(&["lesson", "enforce", id, "--undo"]).ok();
+    world.run(&["check"]).ok();
+    let ledger = world.read(LEDGER);
+    world.write(LEDGER, format!("{ledger}{id}.superseded_by = 'AGENTS.md'\n"));
+    world.run(&["check"]).exits(1);
+    world.write(LEDGER, ledger.replace("\"accepted\"", "\"rejected\""));
+    world.run(&["check", "--strict"]).ok().prints("No findings");
+    world.write(LEDGER, ledger + &format!("{id}.dismissed = {{}}\n"));
+    world.run(&["check", "--strict"]).ok().prints("No findings");
+}
+
+#[test]
+fn sarif_and_annotations_hold_what_their_readers_need() {
+    let world = World::new();
+    let id = world.note("100% sure\n::error::no", &["--forbid", "TODO"]);
+    world.write("a b,c.txt", "TODO\nTODO\n");
+    let expected = format!("::error file=a b%2Cc.txt,line=1,title=precedent {id}::100%25 sure ::error::no\n");
+    world.run(&["check", "--format", "github"]).exits(1).prints(&expected);
+    let sarif = world.run(&["check", "--format", "sarif"]).exits(1).json();
+    let (run, results) = (&sarif["runs"][0], &sarif["runs"][0]["results"]);
+    assert_eq!(run["tool"]["driver"]["rules"][0]["id"], results[0]["ruleId"]);
+    assert_eq!(results[1]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a%20b%2Cc.txt");
+    assert_ne!(results[0]["partialFingerprints"], results[1]["partialFingerprints"]);
+}
