@@ -41,13 +41,16 @@ def main() -> None:
     for diff in diffs:
         result = bench.run(repository, "check", "--diff", diff, expect=(0, 1, 3)).json()
         lines = None if "error" in result else sorted(finding["line"] for finding in result["findings"])
-        count = None if lines is None else len(lines)
+        # git counts the target of a link as a line.
+        links = sum(skip["reason"] == "symbolic link" for skip in result.get("skipped", []))
+        count = None if lines is None else len(lines) + links
         reference = diff.with_suffix(".diff.json")
-        agrees = lines == expected_lines(reference) if reference.exists() else count == added_by_git(repository, diff)
+        by_git = added_by_git(repository, diff)
+        agrees = lines == expected_lines(reference) if reference.exists() else count == by_git
         agreed += agrees
         paths = sorted({finding["path"] for finding in result.get("findings", [])})
         read = "refused" if count is None else f"{count} added lines in {paths}"
-        show(f"{diff.parent.name}/{diff.name}", f"{'agrees' if agrees else 'DIFFERS'}: {read}")
+        show(f"{diff.parent.name}/{diff.name}", f"{'agrees' if agrees else f'DIFFERS (git: {by_git})'}: {read}")
     show("Diffs read as the reference reads them", f"{agreed} of {len(diffs)}")
 
 

@@ -83,7 +83,7 @@ fn patch(file: &Path, context: &Context) -> Result<Origin> {
     Ok(Origin::Patch { name, bytes })
 }
 
-fn summary(Checked { findings, fixed, silenced, checks, files, .. }: &Checked) -> String {
+fn summary(Checked { findings, fixed, silenced, skipped, checks, files, .. }: &Checked) -> String {
     let mut parts: Vec<String> = [Level::Error, Level::Warning]
         .into_iter()
         .map(|level| (findings.iter().filter(|finding| finding.level == level).count(), level))
@@ -94,6 +94,7 @@ fn summary(Checked { findings, fixed, silenced, checks, files, .. }: &Checked) -
     for (list, state) in [(fixed, "fixed"), (silenced, "silenced")] {
         parts.extend((!list.is_empty()).then(|| format!("{} {state}", list.len())));
     }
+    parts.extend((!skipped.is_empty()).then(|| format!("{} skipped", counted(skipped.len(), "file"))));
     let fixable = findings.iter().filter(|finding| finding.fix.is_some()).count();
     let offer = if fixable > 0 && fixed.is_empty() { format!(" `--fix` mends {fixable}.") } else { String::new() };
     format!("{} ({} on {}).{offer}", parts.join(", "), counted(*checks, "check"), counted(*files, "changed file"))

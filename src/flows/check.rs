@@ -130,6 +130,7 @@ fn reason_to_skip(file: &FileDiff) -> Option<&'static str> {
         Content::Binary => Some("binary"),
         Content::Symlink => Some("symbolic link"),
         Content::Submodule => Some("submodule"),
+        Content::Omitted => Some("the diff leaves out its content"),
         Content::Text => None,
     }
 }

@@ -105,6 +105,7 @@ fn a_diff_is_read_however_it_was_saved() {
     for diff in [format!("\u{feff}{PATCH}").into_bytes(), PATCH.replace('\n', "\r\n").into(), utf16, plain.into()] {
         assert_eq!(from_file(&world, diff), ["a:2"]);
     }
+    assert_eq!(from_file(&world, PATCH.replace('\n', "  \n")), ["a:2"]);
     let piped =
         world.command(&["check", "--diff", "-"]).stdin(File::open(world.path("../change.diff")).unwrap()).output();
     Run::from(piped.unwrap()).exits(1).prints("a:2");
@@ -121,6 +122,7 @@ fn a_broken_diff_gets_its_line_number() {
         (PATCH.replace("@@ -1,2", "@@ -x"), "diff:5: "),
         (PATCH.replace("+++ b/a\n", ""), "diff:3: "),
         (PATCH[..PATCH.find("---").unwrap()].to_owned(), "diff:2: "),
+        (PATCH.replace('\n', "\r"), "diff:1: its lines end in CR alone"),
         ("\n<html>Not found</html>\n".to_owned(), "diff:2: this is not a unified diff"),
     ] {
         world.write("../bad.diff", diff);

@@ -41,6 +41,8 @@ pub enum Content {
     Binary,
     Symlink,
     Submodule,
+    /// The header says that it changed, and the diff does not say how.
+    Omitted,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

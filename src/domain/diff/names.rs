@@ -25,9 +25,10 @@ fn quoted(text: &str) -> Option<(String, &str)> {
     }
 }
 
-/// The name that ends a header. After a tab, diff(1) puts a date.
+/// The name that ends a header. After a tab, diff(1) puts a date, and git marks the end of a name with spaces.
 pub fn single(text: &str) -> String {
-    quoted(text).map_or_else(|| text.split('\t').next().unwrap_or(text).to_owned(), |(name, _)| name)
+    quoted(text)
+        .map_or_else(|| text.split_once('\t').map_or(text.trim_end(), |(name, _)| name).to_owned(), |(name, _)| name)
 }
 
 /// The name on a `diff --git` line of a file that keeps its name. Both halves may hold spaces.
@@ -44,7 +45,7 @@ fn shared<'a>(old: &str, new: &'a str) -> Option<&'a str> {
         return Some(new);
     }
     let (old, new) = (old.split_once('/')?.1, new.split_once('/')?.1);
-    (old == new).then_some(new)
+    (old == new).then(|| new.trim_start_matches('/'))
 }
 
 /// The path that a `---` and a `+++` line give. `None` stands for `/dev/null`.

@@ -13,6 +13,9 @@ pub fn parse(bytes: &[u8]) -> Result<Diff, Broken> {
         Some((encoding, _)) => Cow::Owned(encoding.decode_with_bom_removal(bytes).0.into_owned().into_bytes()),
         None => Cow::Borrowed(bytes),
     };
+    if !bytes.contains(&b'\n') && bytes.trim_ascii().contains(&b'\r') {
+        return Err(Broken { line: 1, problem: "its lines end in CR alone, and must end in LF or CRLF".to_owned() });
+    }
     // Line by line, since one diff can hold files in several encodings.
     let mut rows: Vec<Cow<str>> = (bytes.split_inclusive(|byte| *byte == b'\n'))
         .map(|row| row.strip_suffix(b"\n").unwrap_or(row))
@@ -118,8 +121,10 @@ impl<'a> Reader<'a> {
         if self.starts(0, "Binary files ") || self.starts(0, "GIT binary patch") {
             file.content = Content::Binary;
             self.at += 1;
-        } else if !is_whole || (promises_content && file.status != Status::Deleted) || self.starts(0, "--- ") {
+        } else if !is_whole || self.starts(0, "--- ") {
             return self.broken("the `---` and `+++` lines of a file are missing");
+        } else if promises_content && file.status != Status::Deleted {
+            file.content = Content::Omitted;
         }
         if file.path.is_empty() { self.broken("the header above names no file") } else { Ok(file) }
     }
@@ -194,7 +199,7 @@ impl<'a> Reader<'a> {
 fn extended_header(row: &str) -> Option<(&str, &str)> {
     let name =
         pattern!(r"^((old|new|new file|deleted file) mode|(rename|copy) (from|to)|(dis)?similarity index|index) ");
-    name.find(row).map(|name| (name.as_str().trim_end(), &row[name.end()..]))
+    name.find(row).map(|name| (name.as_str().trim_end(), row[name.end()..].trim_end()))
 }
 
 /// Whether an `index` line gives, as the new content, the empty file (in SHA-1 or SHA-256) or the old content.
