@@ -17,9 +17,9 @@ const MAX_EXAMPLES: usize = 4;
 const MAX_EXAMPLE_BYTES: usize = 1500;
 /// Reviewers miss things too, so a good check fires now and then on code that was merged.
 const MAX_ALARMS_PER_1000: u64 = 1;
-/// Something on more lines than this, at any time, is ordinary code that happened to be commented on.
-const ORDINARY_PER_1000: u64 = 3;
-const ORDINARY_AT_LEAST: u64 = 20;
+/// For each pull request in which reviewers caught it, they may have let it through in so many.
+const MAX_MISSES_PER_CATCH: usize = 3;
+const ENOUGH_LINES: u64 = 1000;
 
 /// Added lines of a merged pull request, which stood together in one file.
 #[derive(Debug, Clone)]
@@ -75,8 +75,7 @@ impl Passed {
 /// changed before the merge is taken; a check has the rest of its proof to pass.
 pub fn was_taken(Settled { thread, verdict }: &Settled) -> bool {
     let changed_unseen = thread.landing.is_none() && thread.outdated && thread.pr_state == PullState::Merged;
-    verdict.outcome == Outcome::Accepted
-        || (verdict.outcome == Outcome::Open && changed_unseen && thread.replies.is_empty())
+    verdict.outcome == Outcome::Accepted || (verdict.outcome == Outcome::Open && changed_unseen)
 }
 
 /// The commented code, and the suggestion if it was taken.
@@ -126,15 +125,24 @@ pub fn prove(mut check: Check, threads: &[&Settled], passed: &Passed) -> Result<
     // The merged code of its own pull requests is their accepted fix, so that is held against it too. Their hunks
     // are the code before the fix.
     let own: BTreeSet<u64> = threads.iter().map(|settled| settled.thread.pr).collect();
-    let is_since =
-        |fragment: &Fragment| if own.contains(&fragment.pr) { fragment.is_final } else { fragment.merged_at >= *since };
-    let noise = passed.noise(&compiled, is_since);
-    let (alarms, noisy_prs) = (
-        noise.alarms.len() as u64,
-        noise.alarms.iter().map(|(fragment, _)| fragment.pr).collect::<BTreeSet<_>>().len(),
-    );
-    let too_dense = compiled.reads_text() && alarms * 1000 > noise.lines * MAX_ALARMS_PER_1000;
-    if too_dense || noisy_prs > prs.len() {
+    let noise_since = |since: Timestamp| {
+        passed.noise(&compiled, |fragment| {
+            fragment.merged_at >= since && (fragment.is_final || !own.contains(&fragment.pr))
+        })
+    };
+    let is_quiet = |noise: &Noise| {
+        let noisy_prs: BTreeSet<u64> = noise.alarms.iter().map(|(fragment, _)| fragment.pr).collect();
+        let is_sparse = !compiled.reads_text() || noise.alarms.len() as u64 * 1000 <= noise.lines * MAX_ALARMS_PER_1000;
+        is_sparse && noisy_prs.len() <= prs.len() * MAX_MISSES_PER_CATCH
+    };
+    // A convention can take a while to hold, so it is enough to have been quiet since a later comment, on enough code.
+    let mut noise = noise_since(*since);
+    if !is_quiet(&noise) {
+        let mut later = caught[2..].iter().rev().take(2).rev().map(|(since, _)| noise_since(*since));
+        noise = later.find(|later| later.lines >= ENOUGH_LINES && is_quiet(later)).unwrap_or(noise);
+    }
+    let alarms = noise.alarms.len() as u64;
+    if !is_quiet(&noise) {
         let samples: Vec<String> =
             noise.alarms.iter().take(4).map(|(fragment, line)| format!("{}: {}", fragment.path, shown(line))).collect();
         return Err(format!(
@@ -143,17 +151,13 @@ pub fn prove(mut check: Check, threads: &[&Settled], passed: &Passed) -> Result<
             samples.join(" | ")
         ));
     }
-    let ever = passed.noise(&compiled, |_| true);
-    let hits = ever.alarms.len() as u64;
-    if compiled.reads_text()
-        && hits >= ORDINARY_AT_LEAST
-        && hits * 1000 > ever.lines * ORDINARY_PER_1000
-        && noise.lines * 4 < ever.lines
-    {
-        return Err(format!(
-            "it fires on {} of earlier merged code, and little was merged since",
-            counted(ever.alarms.len(), "line")
-        ));
+    if compiled.reads_text() && noise.lines < ENOUGH_LINES {
+        // Too little was merged since to tell, so it must not be something that the project has always written.
+        let ever = passed.noise(&compiled, |fragment| !own.contains(&fragment.pr));
+        if ever.alarms.iter().map(|(fragment, _)| fragment.pr).collect::<BTreeSet<_>>().len() > prs.len() {
+            let lines = counted(ever.alarms.len(), "line");
+            return Err(format!("it fires on {lines} of earlier merged code, and little was merged since"));
+        }
     }
 
     let examples: Vec<Example> = caught.into_iter().rev().take(MAX_EXAMPLES).map(|(_, example)| example).collect();
