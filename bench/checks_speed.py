@@ -124,7 +124,9 @@ def verify(bench: Bench, tree: Path, sources: list[Path], runs: int) -> None:
     ours: tuple[Command, Callable[[str], int]] = ([bench.binary, "verify", "--json"], violations)
     for regexes in (REGEXES[:1], REGEXES):
         write_ledger(repository, [], regexes)
-        ripgrep = ["rg", "--no-config", "--hidden", "--count", "--glob=*.rs", *(f"-e{regex}" for regex in regexes)]
+        # With Unicode word boundaries, which ours has, ripgrep 13 is many times slower. This is its fast mode.
+        flags = ["--no-config", "--no-unicode", "--hidden", "--count", "--glob=*.rs"]
+        ripgrep = ["rg", *flags, *(f"-e{regex}" for regex in regexes)]
         counted = ([*ripgrep, "."], lambda output: sum(int(row.rpartition(":")[2]) for row in output.splitlines()))
         race(f"verify: {len(regexes)} regexes, {size}", repository, runs, {"precedent": ours, "ripgrep": counted})
     patterns = PATTERNS[2::5]
