@@ -40,13 +40,13 @@ def grade(bench: Bench, repository: Path, lessons: list[Any]) -> None:
         good = [entry["faithful"] and entry["actionable"] for entry in json.loads(grades.read_text())["lessons"]]
         show(f"Of {len(good)} lessons, faithful and actionable", sum(good))
         return
-    bodies = {thread["thread"]: thread["body"] for thread in bench.run(repository, "threads").json()["threads"]}
+    threads = {thread["thread"]: thread for thread in bench.run(repository, "threads").json()["threads"]}
     recurring = [lesson for lesson in lessons if len(lesson["prs"]) > 1]
     text = GRADING % grades
     for n, lesson in enumerate(random.Random(0).sample(recurring, GRADED), 1):
         text += f"\n## {n}. {lesson['rule']}\nApplies when: {lesson['when']}\n"
-        for thread in lesson["evidence"][-10:]:
-            shown = {"path": thread["path"], "summary": thread["says"], "comment": bodies[thread["thread"]][:900]}
+        for thread in (threads[evidence["thread"]] for evidence in lesson["evidence"][-12:]):
+            shown = {"path": thread["path"], "code": (thread["commented"] or "")[:400], "comment": thread["body"][:900]}
             text += f"- {json.dumps(shown, ensure_ascii=False)}\n"
     packet.write_text(text, encoding="utf-8")
     print(f"Have a second model answer {packet}, then run this again.")

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::domain::hunk::Spot;
 use crate::domain::lesson::Evidence;
 use crate::domain::ranking::Ranked;
 use crate::domain::thread::{Settled, ThreadKey};
@@ -76,6 +77,7 @@ pub fn thread(Settled { thread, verdict }: &Settled) -> Value {
         "basis": verdict.basis,
         "thread": thread.key,
         "line": thread.spot.as_ref().and_then(|spot| spot.line),
+        "commented": thread.spot.as_ref().map(Spot::code),
         "url": thread.url,
         "reviewer": thread.point.login,
         "role": thread.point.role,

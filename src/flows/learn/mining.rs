@@ -66,15 +66,7 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
     let passed = ground.passed()?;
     let proven: Vec<_> = due
         .par_iter()
-        .map(|found| {
-            found.checks().into_iter().find_map(|check| {
-                prove(check.clone(), &found.threads, passed)
-                    .inspect_err(|e| {
-                        eprintln!("DBG {} {} {:?} {:?} {e}", found.threads.len(), found.new, check.forbid, check.paths)
-                    })
-                    .ok()
-            })
-        })
+        .map(|found| found.checks().into_iter().find_map(|check| prove(check, &found.threads, passed).ok()))
         .collect();
     for (found, proven) in due.iter().zip(proven) {
         let Some((check, proof)) = proven else {
