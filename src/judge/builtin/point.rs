@@ -99,7 +99,7 @@ impl Point {
             (code_tokens.is_empty() && spot.is_some_and(|spot| !spot.commented.is_empty()))
                 .then(|| "blank line".to_owned()),
         );
-        let in_docs = spot.is_some_and(|spot| pattern!(r"(?i)\.(md|mdx|txt|rst|adoc)$").is_match(&spot.path));
+        let in_docs = spot.is_some_and(|spot| topics::is_documentation(&spot.path));
         let mut lines = code.lines().filter(|line| !line.trim().is_empty()).peekable();
         let on_prose = in_docs || (lines.peek().is_some() && lines.all(topics::is_comment));
 

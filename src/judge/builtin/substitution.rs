@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::point::is_filler;
+use super::topics::{is_comment, is_documentation};
 use crate::domain::body::Body;
 use crate::domain::check::Check;
 use crate::domain::proving::was_taken;
@@ -185,13 +186,22 @@ impl Substitution<'_> {
             let in_prose = format!(r"(\s){}([,;]?\s|\.?$)", regex::escape(&self.old));
             candidates.push((in_prose, Some(format!("${{1}}{}${{2}}", self.new))));
         }
-        if !before.is_empty() || after.len() > usize::from(is_call) {
+        // Two places can share their neighbours by chance.
+        if self.uses.len() > 2 && (!before.is_empty() || after.len() > usize::from(is_call)) {
             let in_context = format!(r"({}\s*){name}(\s*{})", spaced(&before), spaced(&after));
             candidates.push((in_context, Some(format!("${{1}}{}${{2}}", self.new))));
         }
         let paths = scope::kinds(self.threads.iter().filter_map(|settled| settled.thread.path()));
+        // What was asked only of code is an ordinary word in a comment.
+        let in_code_only = self.threads.iter().flat_map(|settled| &settled.thread.spot).all(|spot| {
+            !is_documentation(&spot.path)
+                && !spot.commented.iter().any(|line| line.contains(&self.old) && is_comment(line))
+        });
+        let comment = format!(r"(^\s*(\*|--|#\s)|//|/\*).*{name}");
+        let unless: Vec<String> = in_code_only.then_some(comment).into_iter().collect();
         let check = |(forbid, replace)| Check {
             paths: paths.clone(),
+            unless: unless.clone(),
             forbid: Some(forbid),
             replace,
             by: Some(BUILTIN.to_owned()),

@@ -98,3 +98,7 @@ pub fn in_edit(old: &str, new: &str, edit: &Edit) -> Option<&'static str> {
 pub fn is_comment(line: &str) -> bool {
     pattern!(r"^\s*(//|/\*|\*(\s|/|$)|--|#(\s|$)|;|<!--)").is_match(line)
 }
+
+pub fn is_documentation(path: &str) -> bool {
+    pattern!(r"(?i)\.(md|mdx|txt|rst|adoc)$").is_match(path)
+}
