@@ -59,6 +59,10 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Ask what matters for the file that you, or your agent, are about to write",
         &["lessons", "shop/invoices.py"],
     )?;
+    tour.step(
+        "Make a lesson a rule for every coding agent. In a terminal, a plain `promote` asks about each that is ready",
+        &["promote", "--approve", &strongest],
+    )?;
     let closing = format!(
         "\nThe sample is in {}; have a look at .agents/review-lessons.md there.\nFor your own repository, run `precedent learn` in a clone of it.\n",
         dir.display()

@@ -26,6 +26,8 @@ pub fn lesson(Ranked { id, lesson, assessment, .. }: &Ranked) -> Value {
         "last_evidence": assessment.last_evidence,
         "reopened_by": assessment.reopened_by.map(|newer| json!({"pr": newer.pr, "url": newer.url})),
         "superseded_by": lesson.superseded_by,
+        "promoted": lesson.promoted,
+        "refused": lesson.refused,
         "retired": lesson.retired,
         "conflicts_with": lesson.conflicts,
         "wrong": lesson.draft.as_ref().and_then(|draft| draft.wrong.as_ref()),

@@ -12,6 +12,7 @@ use super::Context;
 use super::judging::{self, JudgingArgs};
 use super::lessons::listing;
 use super::output::{Report, plain};
+use super::promote;
 use crate::domain::error::Result;
 use crate::domain::ranking::{ADOPTED_CAP, Ranked, rank};
 use crate::domain::standing::Standing;
@@ -166,7 +167,8 @@ fn report(
         "view": view,
         "usage": judging::usage(learned.spent),
     });
-    Report::new(text, json).lacking(view_problem).lacking(judging::shortfalls(&learned.unanswered))
+    let report = promote::results::flag(Report::new(text, json), &ledger, &project.people(&ledger));
+    report.lacking(view_problem).lacking(judging::shortfalls(&learned.unanswered))
 }
 
 fn summary(

@@ -11,6 +11,7 @@ mod lessons;
 mod note;
 mod output;
 mod progress;
+mod promote;
 mod threads;
 mod why;
 
@@ -52,6 +53,7 @@ enum Command {
     Note(note::NoteArgs),
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
+    Promote(promote::PromoteArgs),
     Demo(demo::DemoArgs),
     Doctor(doctor::DoctorArgs),
     Completions(completions::CompletionsArgs),
@@ -143,6 +145,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Threads(args) => threads::run(&args, context),
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
+        Command::Promote(args) => promote::run(args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),
         Command::Completions(args) => Ok(completions::run(&args)),

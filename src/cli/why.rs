@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::lessons::NOTHING_LEARNED;
 use super::output::{Report, hanging, plain};
-use super::{Context, json};
+use super::{Context, json, promote};
 use crate::domain::error::Result;
 use crate::domain::lesson::{Decision, Evidence, LessonId};
 use crate::domain::ranking::{Ranked, rank};
@@ -27,7 +27,10 @@ pub fn run(args: &WhyArgs, context: &Context) -> Result<Report> {
     let id = (!ledger.lessons.is_empty()).then(|| ledger.find(&args.id)).transpose()?;
     let ranked = rank(&ledger, &project.people(&ledger), &[]);
     Ok(match ranked.iter().find(|ranked| Some(ranked.id) == id.as_ref()) {
-        Some(ranked) => Report::new(explain(ranked), json!({"lesson": json::lesson(ranked)})),
+        Some(ranked) => {
+            let report = Report::new(explain(ranked), json!({"lesson": json::lesson(ranked)}));
+            promote::results::explain(report, ranked.lesson, &project.people(&ledger), &project)?
+        }
         None => Report::new(NOTHING_LEARNED.to_owned(), json!({"lesson": null})),
     })
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::error::{Error, Result};
 use super::lesson::{Draft, Evidence, Lesson, LessonId};
 use super::people::{People, Role};
+use super::promotion::candidates::Candidate;
 use super::thread::{Source, ThreadKey};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -168,6 +169,9 @@ impl Ledger {
         wording.choose("verify_text", &mut lesson.verify_text, other.verify_text, &mut displaced);
         wording.choose("superseded_by", &mut lesson.superseded_by, other.superseded_by, &mut displaced);
         wording.choose("dismissed", &mut lesson.dismissed, other.dismissed, &mut displaced);
+        wording.choose("promoted", &mut lesson.promoted, other.promoted, &mut displaced);
+        wording.choose("refused", &mut lesson.refused, other.refused, &mut displaced);
+        lesson.candidate = Candidate::unite(lesson.candidate.take(), other.candidate);
         lesson.draft = better_draft(lesson.draft.take(), other.draft, wording);
         lesson.rule_digest = lesson.rule_digest.take().max(other.rule_digest);
         // Each run decides this anew; until then, the side that has the evidence is believed.

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::digest;
 use super::people::Role;
+use super::promotion::Promotion;
+use super::promotion::candidates::Candidate;
 use super::scope;
 use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
 
@@ -70,6 +72,11 @@ pub struct Lesson {
     pub superseded_by: Option<String>,
     /// Of that rule's text, by which it is found again. Without it, the pointer is a person's and stays.
     pub rule_digest: Option<String>,
+    pub promoted: Option<Promotion>,
+    /// A person said no to it as a rule. It stays a lesson, and is never proposed again.
+    pub refused: Option<Decision>,
+    /// Its count under the `triaged` policy.
+    pub candidate: Option<Candidate>,
     /// What it depended on, and is gone.
     pub retired: Option<String>,
     /// Lessons that cannot be followed together with this one.
@@ -221,6 +228,9 @@ impl Lesson {
         let reworded = self.rule.is_some() || self.when.is_some() || self.look_at.is_some();
         let decided = self.note.is_some()
             || self.dismissed.is_some()
+            || self.promoted.is_some()
+            || self.refused.is_some()
+            || self.candidate.is_some()
             || (self.superseded_by.is_some() && self.rule_digest.is_none());
         reworded || decided || self.curated || self.kind.is_some() || self.paths.is_some()
     }

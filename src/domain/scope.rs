@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use super::text::code_span;
 
 /// Top-level folders whose children are the packages of a monorepo.
-const PACKAGE_PARENTS: &[&str] =
+pub const PACKAGE_PARENTS: &[&str] =
     &["apps", "components", "crates", "libs", "modules", "packages", "pkgs", "plugins", "services"];
 const MAX_GLOBS: usize = 3;
 

@@ -1,5 +1,6 @@
 //! A repository's settings and ledger, and the one way in which the ledger and the view are changed.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -68,6 +69,11 @@ impl<'a> Project<'a> {
 
     pub fn threads(&self) -> Result<Vec<Settled>> {
         Store::open_existing(&self.workspace.store_path())?.map_or(Ok(Vec::new()), |store| store.threads())
+    }
+
+    /// When each stored pull request was opened.
+    pub fn openings(&self) -> Result<HashMap<u64, Timestamp>> {
+        Store::open_existing(&self.workspace.store_path())?.map_or(Ok(HashMap::new()), |store| store.openings())
     }
 
     /// Changes the ledger under the lock, then writes it and the view. If `change` fails, nothing is written.

@@ -9,6 +9,7 @@ use super::{files, toml_text};
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
 use crate::domain::people::{BotPolicy, People, Trust};
+use crate::domain::promotion::targets::Globs;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,6 +20,8 @@ pub struct Config {
     trust: Trust,
     /// More files that hold written rules than the well-known ones.
     pub rule_files: Vec<String>,
+    /// The files that `promote` may write to.
+    pub targets: Globs,
 }
 
 impl Config {

@@ -1,10 +1,13 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
 pub mod config;
+pub mod cursor;
 pub mod files;
 pub mod git;
 pub mod ledger_file;
+pub mod plans;
 pub mod remotes;
+pub mod rule_files;
 pub mod store;
 pub mod toml_text;
 pub mod tree;

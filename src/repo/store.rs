@@ -142,6 +142,12 @@ impl Store {
         Ok(self.rows("SELECT data FROM pulls WHERE number = ?", [number.cast_signed()], from_json)?.pop())
     }
 
+    /// When each pull request was opened.
+    pub fn openings(&self) -> Result<HashMap<u64, Timestamp>> {
+        let read = |row: &Row| Ok((row.get::<_, i64>(1)?.cast_unsigned(), from_json(row)?));
+        Ok(self.rows("SELECT data -> 'created_at', number FROM pulls", [], read)?.into_iter().collect())
+    }
+
     pub fn pull_statuses(&self) -> Result<HashMap<u64, PullStatus>> {
         let rows = self.rows(
             "SELECT number, updated_at, from_backup, settled_under, awaited_commits, bots FROM pulls",

@@ -24,8 +24,8 @@ const RULE_FILES: &[&str] = &[
     ".github/instructions/**/*.md",
     "ai/rules/**/*.md",
 ];
-const OTHER_PEOPLES: &[&str] = &["node_modules", "third_party", "vendor", "testdata", "fixtures"];
-const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
+pub const OTHER_PEOPLES: &[&str] = &["node_modules", "third_party", "vendor", "testdata", "fixtures"];
+pub const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Tree<'a> {
     workspace: &'a Workspace,

@@ -13,6 +13,7 @@ pub const CONFIG: &str = ".precedent/config.toml";
 /// Outside the git directory, which coding agents are often not allowed to write to.
 pub const QUESTIONS: &str = ".precedent/questions";
 pub const VIEW: &str = ".agents/review-lessons.md";
+pub const CANDIDATES: &str = ".claude/pr-lesson-candidates.md";
 
 #[derive(Debug)]
 pub struct Workspace {
@@ -66,6 +67,11 @@ impl Workspace {
         self.worktree.as_deref()
     }
 
+    /// The main worktree. A bare repository has none.
+    pub fn home(&self) -> Option<&Path> {
+        (self.home != self.common_dir).then_some(&self.home)
+    }
+
     /// The folder for what only costs time to lose.
     pub fn private_dir(&self) -> PathBuf {
         self.common_dir.join("precedent")
@@ -81,18 +87,7 @@ impl Workspace {
             Some(top) if *top != self.home && self.is_tracked(name)? => top,
             _ => &self.home,
         };
-        let path = root.join(name);
-        // A checkout can hold any symlink, and must not be able to aim our writes outside itself.
-        let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(root);
-        match (dunce::canonicalize(existing), dunce::canonicalize(root)) {
-            (Ok(real), Ok(root)) if real.starts_with(&root) && !real.starts_with(root.join(".git")) => {
-                Ok(path.strip_prefix(existing).into_iter().flatten().fold(real, |real, part| real.join(part)))
-            }
-            _ => Err(Error::failed(
-                format!("{} is a link that leads out of the worktree", existing.display()),
-                "replace the link with what it points to",
-            )),
-        }
+        within(root, name)
     }
 
     fn is_tracked(&self, name: &str) -> Result<bool> {
@@ -127,7 +122,7 @@ impl Workspace {
     /// Keeps our files out of `git status`, and lets git merge a shared ledger line by line. The caller holds the
     /// write lock.
     pub fn register_with_git(&self) -> Result<()> {
-        self.add_lines("exclude", &[LEDGER, CONFIG, VIEW].map(|name| format!("/{name}")))?;
+        self.add_lines("exclude", &[LEDGER, CONFIG, VIEW, CANDIDATES].map(|name| format!("/{name}")))?;
         self.add_lines("attributes", &[format!("/{LEDGER} merge=union")])
     }
 
@@ -168,6 +163,22 @@ impl Workspace {
         fs::create_dir_all(self.private_dir())
             .and_then(|()| File::options().create(true).truncate(false).write(true).open(&path))
             .or_fail(format_args!("cannot write {}", path.display()), CHECK_DISK)
+    }
+}
+
+/// Where `name` really is, if that is inside `root`.
+pub fn within(root: &Path, name: &str) -> Result<PathBuf> {
+    let path = root.join(name);
+    // A checkout can hold any symlink, and must not be able to aim our writes outside itself.
+    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(root);
+    match (dunce::canonicalize(existing), dunce::canonicalize(root)) {
+        (Ok(real), Ok(root)) if real.starts_with(&root) && !real.starts_with(root.join(".git")) => {
+            Ok(path.strip_prefix(existing).into_iter().flatten().fold(real, |real, part| real.join(part)))
+        }
+        _ => Err(Error::failed(
+            format!("{} is a link that leads out of the worktree", existing.display()),
+            "replace the link with what it points to",
+        )),
     }
 }
 

@@ -83,6 +83,7 @@ fn the_demo_needs_no_token_network_or_git_identity() {
     outside.remove(".gitconfig");
     outside.run(&["demo", "sample"]).ok().prints("invented").prints("$ precedent learn").prints("accepted (code)");
     assert!(outside.at("sample").lessons().iter().filter(|lesson| lesson.standing == "adopted").count() >= 3);
+    assert!(outside.at("sample").read("AGENTS.md").contains("- Log through `log`"));
     assert!(outside.proxy.asked().is_empty());
 
     let before = outside.at("sample").saved();

@@ -3,6 +3,7 @@
 mod admission;
 mod builtin;
 mod evidence;
+mod fetch;
 mod model;
 mod options;
 mod sample;
@@ -16,6 +17,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use self::builtin::Corpus;
+pub use self::fetch::fetch;
 use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
 use self::sync::Synced;
@@ -93,7 +95,7 @@ pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
     let attempt = || {
         let store = Store::open(&project.workspace.store_path())?;
         let (people, tree) = (project.people(&ledger), Tree::read(&project.workspace)?);
-        let rules = tree.rules(&project.config.rule_files)?;
+        let rules = tree.rules(&[project.config.rule_files.clone(), ledger.promoted_files()].concat())?;
         Run { project, options, store: &store, base: &ledger, people, tree, rules }.run()
     };
     match attempt() {

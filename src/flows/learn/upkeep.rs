@@ -20,7 +20,8 @@ use crate::repo::tree::Tree;
 pub fn follow_rules(ledger: &mut Ledger, rules: &[WrittenRule]) {
     let by_digest: HashMap<String, &WrittenRule> = rules.iter().rev().map(|rule| (rule.digest(), rule)).collect();
     for lesson in ledger.lessons.values_mut() {
-        if let Some(digest) = lesson.rule_digest.take() {
+        let promoted = lesson.promoted.as_ref().filter(|_| lesson.superseded_by.is_none());
+        if let Some(digest) = lesson.rule_digest.take().or(promoted.map(|promotion| promotion.digest.clone())) {
             let rule = by_digest.get(&digest);
             (lesson.superseded_by, lesson.rule_digest) = (rule.map(|rule| rule.pointer()), rule.map(|_| digest));
         }

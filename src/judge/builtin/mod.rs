@@ -4,6 +4,7 @@ mod affinity;
 mod cues;
 pub mod grouping;
 pub mod outcome;
+pub mod placing;
 pub mod point;
 pub mod reversal;
 mod topics;

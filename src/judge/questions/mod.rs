@@ -1,7 +1,10 @@
 //! The questions that models are asked. Each has its instructions in a Markdown file beside it.
 
+pub mod consolidate;
+pub mod draft;
 pub mod excerpt;
 pub mod group;
+pub mod place;
 pub mod read;
 pub mod relate;
 pub mod write;

@@ -1,0 +1,79 @@
+//! How a lesson becomes a rule: when it is ready, and the facts that a person's yes or no leaves in the ledger.
+
+pub mod candidates;
+pub mod effect;
+pub mod plan;
+pub mod targets;
+pub mod wording;
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Ledger;
+use super::lesson::Lesson;
+use super::people::People;
+use super::rules::WrittenRule;
+use super::standing::{Activity, assess};
+use super::text::counted;
+use super::thread::{Outcome, vocabulary};
+
+vocabulary! {
+    /// What makes a point ready to be proposed.
+    Policy { Accepted = "accepted", Triaged = "triaged", Validated = "validated" }
+}
+
+/// A person approved the lesson as a rule.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Promotion {
+    pub at: Timestamp,
+    pub file: String,
+    pub text: String,
+    /// By which the rule is found again after a run on a branch that lacks it.
+    pub digest: String,
+}
+
+impl Lesson {
+    pub fn promote(&mut self, rule: &WrittenRule, at: Timestamp) {
+        let at = Timestamp::from_second(at.as_second()).unwrap_or(at);
+        self.promoted = Some(Promotion { at, file: rule.file.clone(), text: rule.text.clone(), digest: rule.digest() });
+        (self.superseded_by, self.rule_digest) = (Some(rule.pointer()), Some(rule.digest()));
+    }
+
+    /// Whether a person approved it, and the rule has not been taken out since.
+    pub fn is_rule(&self) -> bool {
+        self.promoted.is_some() && self.superseded_by.is_some()
+    }
+
+    /// Whether there is nothing left to ask about it, under any policy.
+    pub fn is_decided(&self) -> bool {
+        self.promoted.is_some() || self.refused.is_some() || self.dismissed.is_some() || self.superseded_by.is_some()
+    }
+
+    /// A bot's point counts here even where a model accepted it, since a person has the last word on a rule.
+    pub fn accepted_in(&self, people: &People) -> BTreeSet<u64> {
+        let accepted = self.evidence.values().filter(|e| e.outcome == Outcome::Accepted && people.trusts(e.role));
+        accepted.map(|evidence| evidence.pr).collect()
+    }
+}
+
+impl Ledger {
+    /// Globs for the files that rules were written to, which need not be among the well-known ones.
+    pub fn promoted_files(&self) -> Vec<String> {
+        let promotions = self.lessons.values().filter_map(|lesson| lesson.promoted.as_ref());
+        promotions.map(|promotion| format!("/{}", globset::escape(&promotion.file))).collect()
+    }
+}
+
+/// Why the default policy does not propose a lesson that nobody has decided on.
+pub fn held_back(lesson: &Lesson, people: &People) -> Option<String> {
+    let (assessment, prs) = (assess(lesson, people), lesson.accepted_in(people).len());
+    match assessment.reopened_by {
+        _ if lesson.note.is_some() => None,
+        _ if assessment.activity == Activity::Retired => Some("it is retired".to_owned()),
+        Some(newer) => Some(format!("the newer #{} goes against it", newer.pr)),
+        None => (prs < 2).then(|| format!("it was accepted in {}, and needs two", counted(prs, "pull request"))),
+    }
+}

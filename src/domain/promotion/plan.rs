@@ -1,0 +1,68 @@
+//! The triage in a plan, `.pr-review/<N>.json`. Other keys, such as what has been posted, are let through unread.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::lesson::Evidence;
+use crate::domain::people::Role;
+use crate::domain::thread::{BUILTIN, Basis, Outcome, Source, ThreadKey, vocabulary};
+
+pub const FORMAT: u32 = 1;
+
+vocabulary! {
+    /// What was decided about a thread.
+    Class { ApplySuggestion = "apply_suggestion", Fix = "fix", Ask = "ask", PushBack = "push_back", Skip = "skip" }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub format: u32,
+    pub pr: u64,
+    pub triaged_at: Timestamp,
+    pub threads: Vec<Triaged>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Triaged {
+    pub thread: ThreadKey,
+    pub class: Class,
+    /// The reviewer's point.
+    pub body: String,
+    pub path: Option<String>,
+    pub url: Option<String>,
+    pub reviewer: Option<String>,
+    pub role: Option<Role>,
+    /// A person chose the class, or confirmed it.
+    #[serde(default)]
+    pub confirmed: bool,
+}
+
+impl Plan {
+    /// The threads that showed a real mistake, each once.
+    pub fn actionable(&self) -> Vec<&Triaged> {
+        let is_mistake = |each: &&Triaged| matches!(each.class, Class::ApplySuggestion | Class::Fix);
+        let mut threads: Vec<&Triaged> =
+            self.threads.iter().filter(is_mistake).filter(|each| each.thread.source != Source::Imported).collect();
+        threads.sort_by_key(|each| each.thread);
+        threads.dedup_by_key(|each| each.thread);
+        threads
+    }
+
+    pub fn evidence(&self, triaged: &Triaged, says: String) -> Evidence {
+        Evidence {
+            pr: self.pr,
+            outcome: Outcome::Accepted,
+            basis: Basis::Plan,
+            says,
+            reason: None,
+            reviewer: triaged.reviewer.clone(),
+            role: triaged.role.unwrap_or(Role::Outsider),
+            by_model: !triaged.confirmed,
+            path: triaged.path.clone(),
+            date: self.triaged_at,
+            as_of: self.triaged_at,
+            judge: BUILTIN.to_owned(),
+            url: triaged.url.clone().unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The files that rules may be written to, and which of them a rule belongs in.
+
+use serde::Deserialize;
+
+use super::Policy;
+use crate::domain::markdown::preamble;
+use crate::domain::{pattern, scope};
+
+pub const CLAUDE: &str = "CLAUDE.md";
+pub const AGENTS: &str = "AGENTS.md";
+/// What Codex reads of the `AGENTS.md` files from the top down to a folder, taken together.
+const CODEX_BYTES: usize = 32 * 1024;
+const BUGBOT_CHARS: usize = 30_000;
+
+/// From the last resort to the first choice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Agents,
+    Checklist,
+    Patterns,
+    Scoped,
+}
+
+/// `[targets]` in the config.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Globs {
+    agents: Vec<String>,
+    checklists: Vec<String>,
+    patterns: Vec<String>,
+    scoped: Vec<String>,
+}
+
+impl Default for Globs {
+    fn default() -> Self {
+        let references = |name: &str| {
+            vec![
+                format!(".agents/shared/api-toolkit/references/{name}-core.md"),
+                format!("packages/*/.agents/skills/*/references/{name}.md"),
+                format!("/{name}.md"),
+            ]
+        };
+        Self {
+            agents: [CLAUDE, AGENTS, ".github/copilot-instructions.md", "GEMINI.md"].map(String::from).into(),
+            checklists: references("REVIEW_CHECKLIST"),
+            patterns: references("implementation-patterns"),
+            scoped: [".claude/rules/**/*.md", ".cursor/rules/**/*.mdc", ".github/instructions/**/*.instructions.md"]
+                .map(String::from)
+                .into(),
+        }
+    }
+}
+
+/// Tells targets from other files.
+pub struct Allowed {
+    sets: Vec<(Kind, globset::GlobSet)>,
+    policy: Policy,
+    /// The files to make when there is none, best first.
+    pub to_create: Vec<String>,
+}
+
+impl Allowed {
+    pub fn new(globs: &Globs, policy: Policy) -> Result<Self, globset::Error> {
+        let mut lists = vec![(Kind::Scoped, &globs.scoped), (Kind::Patterns, &globs.patterns)];
+        lists.extend([(Kind::Checklist, &globs.checklists), (Kind::Agents, &globs.agents)]);
+        lists.retain(|(kind, _)| match policy {
+            Policy::Accepted => true,
+            Policy::Triaged => *kind == Kind::Agents,
+            Policy::Validated => matches!(kind, Kind::Checklist | Kind::Patterns),
+        });
+        let named =
+            lists.iter().rev().flat_map(|(_, globs)| *globs).filter(|glob| !glob.contains(['*', '?', '[', '{']));
+        let usual = if policy == Policy::Triaged { CLAUDE } else { AGENTS };
+        let to_create = [usual].into_iter().chain(named.map(|glob| glob.trim_start_matches('/'))).map(String::from);
+        let to_create = to_create.collect();
+        let sets = lists.into_iter().map(|(kind, globs)| Ok((kind, scope::compile(globs)?)));
+        Ok(Self { sets: sets.collect::<Result<_, globset::Error>>()?, policy, to_create })
+    }
+
+    pub fn kind(&self, path: &str) -> Option<Kind> {
+        self.sets.iter().find(|(_, set)| set.is_match(path)).map(|(kind, _)| *kind).filter(|_| self.may_edit(path))
+    }
+
+    /// Holds whatever the config says, since a pull request can change that, and for where a link leads.
+    pub fn may_edit(&self, path: &str) -> bool {
+        let is_barred = |name: &str| file_name(path).eq_ignore_ascii_case(name);
+        pattern!(r"\.mdc?$").is_match(path)
+            && !is_barred("SKILL.md")
+            && !(self.policy == Policy::Validated && is_barred(CLAUDE))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Target {
+    /// Where the text is, from the top of the worktree.
+    pub path: String,
+    pub kind: Kind,
+    /// The names under which agents load it: its own, links to it, and files that import it.
+    pub loaded_as: Vec<String>,
+    /// The folder that it speaks for, with its final slash. Empty for the whole repository.
+    pub folder: String,
+    /// From its front matter.
+    pub globs: Vec<String>,
+}
+
+impl Target {
+    pub fn new(name: &str, path: String, kind: Kind, text: &str) -> Self {
+        let folders = name.split('/').take(name.matches('/').count());
+        let folders: Vec<&str> = folders.take_while(|folder| !folder.starts_with('.')).collect();
+        let depth = match kind {
+            Kind::Agents | Kind::Scoped => folders.len(),
+            _ if name.contains("/.") => folders.len(),
+            _ if folders.len() > 1 && scope::PACKAGE_PARENTS.contains(&folders[0]) => 2,
+            _ => 0,
+        };
+        let folder = folders[..depth].iter().flat_map(|folder| [folder, "/"]).collect();
+        let globs = if kind == Kind::Scoped { globs_in(text) } else { Vec::new() };
+        Self { path, kind, loaded_as: vec![name.to_owned()], folder, globs }
+    }
+
+    /// Whether it is read by someone who changes any of these files. None means anywhere.
+    pub fn reaches(&self, files: &[String]) -> bool {
+        let set = scope::compile(&self.globs).unwrap_or_default();
+        let reaches = |file: &String| file.starts_with(&self.folder) && (self.globs.is_empty() || set.is_match(file));
+        if files.is_empty() { self.folder.is_empty() && self.globs.is_empty() } else { files.iter().all(reaches) }
+    }
+
+    pub fn is_loaded_as(&self, name: &str) -> bool {
+        self.loaded_as.iter().any(|path| file_name(path) == name)
+    }
+}
+
+/// The nearest file that fits. Of several that agents read, the one that most of them load.
+pub fn choose<'a>(targets: &'a [Target], files: &[String], has_example: bool, policy: Policy) -> Option<&'a Target> {
+    let fits = |target: &&Target| match target.kind {
+        _ if policy == Policy::Triaged => target.folder.is_empty() && target.is_loaded_as(CLAUDE),
+        Kind::Scoped => !target.globs.is_empty() && target.reaches(files),
+        Kind::Patterns => has_example && target.reaches(files),
+        Kind::Agents | Kind::Checklist => target.reaches(files),
+    };
+    targets.iter().rev().filter(fits).max_by_key(|target| {
+        let is_claudes_own = policy == Policy::Triaged && file_name(&target.path) == CLAUDE;
+        let readers = (target.loaded_as.len(), target.is_loaded_as(CLAUDE), target.is_loaded_as(AGENTS));
+        (is_claudes_own, target.folder.len(), target.kind, readers)
+    })
+}
+
+/// A new file for these globs, beside the path-scoped files that the repository has.
+pub fn new_scoped(targets: &[Target], globs: &[String]) -> Option<String> {
+    let beside = &targets.iter().find(|target| target.kind == Kind::Scoped && target.folder.is_empty())?.path;
+    let words: Vec<&str> = pattern!("[A-Za-z0-9]+").find_iter(globs.first()?).map(|word| word.as_str()).collect();
+    let ending = [".instructions.md", ".mdc", ".md"].into_iter().find(|ending| beside.ends_with(ending))?;
+    let path = format!("{}{}{ending}", beside.strip_suffix(file_name(beside))?, words.join("-").to_lowercase());
+    (!words.is_empty() && targets.iter().all(|target| target.path != path)).then_some(path)
+}
+
+/// What a new file starts with. Front matter must come first, and each agent has its own.
+pub fn opening(path: &str, kind: Kind, globs: &[String], has_agents_file: bool) -> String {
+    let globs: Vec<String> =
+        globs.iter().filter(|glob| !glob.contains(char::is_control)).map(|glob| spelled_out(glob)).collect();
+    let quoted = |text: &str| serde_json::json!(text).to_string();
+    match kind {
+        Kind::Scoped if path.ends_with(".mdc") => {
+            let (always, globs) = (globs.is_empty(), globs.join(","));
+            format!("---\ndescription: Rules from code review\nglobs: {globs}\nalwaysApply: {always}\n---\n")
+        }
+        Kind::Scoped if path.ends_with(".instructions.md") => {
+            format!("---\napplyTo: {}\n---\n", quoted(&if globs.is_empty() { "**".into() } else { globs.join(",") }))
+        }
+        Kind::Scoped if !globs.is_empty() => {
+            format!(
+                "---\npaths:\n{}---\n",
+                globs.iter().map(|glob| format!("  - {}\n", quoted(glob))).collect::<String>()
+            )
+        }
+        // Claude Code stops reading AGENTS.md once there is a CLAUDE.md.
+        Kind::Agents if path == CLAUDE && has_agents_file => format!("@{AGENTS}\n"),
+        Kind::Checklist => "# Review Checklist\n".to_owned(),
+        Kind::Patterns => "# Implementation Patterns\n".to_owned(),
+        Kind::Agents | Kind::Scoped => String::new(),
+    }
+}
+
+/// Agents do not read globs as `.gitignore` does: `*.sql` and `db/` need their `**`.
+pub fn spelled_out(glob: &str) -> String {
+    let glob = glob.trim_start_matches("./");
+    let rooted = glob.trim_matches('/');
+    match file_name(rooted).contains(['.', '*']) {
+        false => format!("{rooted}/**"),
+        true if glob.contains('/') => rooted.to_owned(),
+        true => format!("**/{glob}"),
+    }
+}
+
+/// Read by line, since Cursor's front matter is not valid YAML.
+fn globs_in(text: &str) -> Vec<String> {
+    let key = pattern!(r"(?m)^(?:paths|globs|applyTo):(.*(?:\n\s*- .*)*)").captures(preamble(text));
+    let values = key.map_or("", |found| found.extract::<1>().1[0]);
+    let globs = pattern!(r#"(?:\{[^}]*\}|[^\s,"'\[\]])+"#).find_iter(values).map(|glob| glob.as_str());
+    globs.filter(|glob| !matches!(*glob, "-" | "**" | "**/*")).map(String::from).collect()
+}
+
+/// The files that an agent's file pulls in with `@path`, from the top of the worktree. In code, `@` is inert.
+pub fn imports(path: &str, text: &str) -> Vec<String> {
+    let prose = pattern!(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->").replace_all(text, "");
+    let resolve = |import: &str| {
+        let mut parts: Vec<&str> = path.split('/').collect();
+        parts.pop();
+        for part in import.split('/').filter(|part| *part != ".") {
+            if part == ".." { _ = parts.pop()? } else { parts.push(part) }
+        }
+        Some(parts.join("/"))
+    };
+    let found = pattern!(r"(?:^|[\s\x{feff}])@([\w.][\w./-]*\.md)\b").captures_iter(&prose);
+    found.filter_map(|import| resolve(&import[1])).collect()
+}
+
+/// `above` is the size of the `AGENTS.md` files that are read before this one.
+pub fn size_warning(target: &Target, text: &str, above: usize) -> Option<String> {
+    let (size, limit, unit, agent) = match file_name(&target.path) {
+        _ if target.is_loaded_as(AGENTS) => (above + text.len(), CODEX_BYTES, "bytes", "Codex"),
+        "BUGBOT.md" => (text.chars().count(), BUGBOT_CHARS, "characters", "Bugbot"),
+        _ => return None,
+    };
+    (size * 10 > limit * 9)
+        .then(|| format!("With this, {} comes to {size} {unit}, and {agent} stops reading at {limit}.", target.path))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_agents_front_matter_reads_back() {
+        let globs = ["*.{ts,tsx}".to_owned(), "db/".to_owned()];
+        for path in [".claude/rules/a.md", ".cursor/rules/a.mdc", ".github/instructions/a.instructions.md"] {
+            assert_eq!(globs_in(&opening(path, Kind::Scoped, &globs, false)), ["**/*.{ts,tsx}", "db/**"], "{path}");
+        }
+    }
+
+    #[test]
+    fn imports_are_relative_and_stay_inside() {
+        let text = "@../AGENTS.md and `@no.md`, me@no.md, @../../out.md @./docs/a.md";
+        assert_eq!(imports(".claude/CLAUDE.md", text), ["AGENTS.md", ".claude/docs/a.md"]);
+    }
+}

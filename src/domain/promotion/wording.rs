@@ -1,0 +1,131 @@
+//! The words of a proposed rule, and what keeps them from being one.
+
+use serde::{Deserialize, Serialize};
+
+use super::Policy;
+use crate::domain::lesson::Lesson;
+use crate::domain::text::{clip, code_span, inert_markdown, printable};
+use crate::domain::{pattern, scope, secrets};
+
+/// All of it is Markdown that is safe to write.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wording {
+    pub name: String,
+    /// The name says more than a few of the rule's own words.
+    pub is_named: bool,
+    pub text: String,
+    /// Wrong and right code, in one fence.
+    pub example: Option<String>,
+    /// Why a person must reword it first.
+    pub objection: Option<String>,
+}
+
+impl Wording {
+    /// The lesson's own words. A person's are never objected to.
+    pub fn of(lesson: &Lesson, policy: Policy) -> Self {
+        let candidate = lesson.candidate.as_ref();
+        let words = lesson.rule.as_deref().or(candidate.map(|candidate| candidate.rule.as_str()));
+        let words = unquoted(words.unwrap_or(lesson.rule()));
+        let (wrong, right) = lesson.draft.as_ref().map_or((None, None), |d| (d.wrong.as_deref(), d.right.as_deref()));
+        let name = candidate.map_or("", |candidate| &candidate.name);
+        let mut wording = Self::new(name, words, wrong.zip(right), lesson, policy);
+        // An imported candidate's words may be any tool's.
+        if lesson.rule.is_some() && candidate.is_none() {
+            wording.objection = None;
+        }
+        wording
+    }
+
+    pub fn new(name: &str, text: &str, code: Option<(&str, &str)>, lesson: &Lesson, policy: Policy) -> Self {
+        let code = code.filter(|(wrong, right)| !wrong.trim().is_empty() && !right.trim().is_empty());
+        let is_named = !name.trim().is_empty();
+        Self {
+            name: title(&if is_named { name.to_owned() } else { name_of(text) }),
+            is_named,
+            text: inert_markdown(&secrets::mask(text)),
+            example: code.map(|(wrong, right)| example(wrong, right, lesson)),
+            objection: objection(text, policy),
+        }
+    }
+
+    /// A person's words go in as they are.
+    pub fn reword(&mut self, text: String) {
+        if !self.is_named {
+            self.name = title(&name_of(&text));
+        }
+        (self.text, self.objection) = (text, None);
+    }
+
+    /// Says in words which paths it is for, where the file that it goes to does not.
+    pub fn limit_to(&mut self, globs: &[String]) {
+        self.text = format!("{} (when {}).", self.text.trim_end_matches('.'), scope::describe(globs));
+    }
+}
+
+/// Fit for a heading, or for bold type.
+pub fn title(words: &str) -> String {
+    inert_markdown(&clip(words.replace(['*', '#', ']', '['], "").trim(), 60))
+}
+
+pub fn unquoted(words: &str) -> &str {
+    words.strip_prefix('“').and_then(|rest| rest.strip_suffix('”')).unwrap_or(words)
+}
+
+/// With no model, a rule is named by the code that it speaks of, or by its first words.
+pub fn name_of(text: &str) -> String {
+    let spans: Vec<&str> = pattern!(r"`[^`]{1,24}`").find_iter(text).take(2).map(|span| span.as_str()).collect();
+    if !spans.is_empty() {
+        return spans.join(" and ");
+    }
+    let clause = text.split([',', ';', ':', '.']).next().unwrap_or(text).replace(['“', '”'], "");
+    clause.split_whitespace().take(6).collect::<Vec<_>>().join(" ")
+}
+
+pub fn objection(text: &str, policy: Policy) -> Option<String> {
+    let vague = pattern!(
+        r"(?i)\b(be (more )?careful|think (\w+ )?about|take care|pay attention|keep in mind|best practices|(good|clean|better) code)\b"
+    );
+    let spot = pattern!(
+        r"(?i)^(this|that|it|these|same|ditto|suggested edit)\b|\b(here|(see|as) (above|below)|line \d+|this (line|function|method|file|variable|pr|call|one))\b|” (on|\()"
+    );
+    let name = pattern!(r"[\w.]+\(\)|\b[a-z]{2,}[A-Z]\w+|\b[A-Za-z]\w*_\w+|\b[\w/]{2,}\.[a-z]{2,}\b");
+    if text.split_whitespace().count() < 3 || (vague.is_match(text) && !text.contains('`')) {
+        Some("it is too vague to act on".to_owned())
+    } else if spot.is_match(text) {
+        Some("it is tied to one spot in the code".to_owned())
+    } else if text.trim_end().ends_with('?') {
+        Some("it is a question, not a rule".to_owned())
+    } else {
+        let named = name.find(text).filter(|_| policy == Policy::Triaged)?;
+        Some(format!("it names {}, and a rule under this policy is general", code_span(named.as_str())))
+    }
+}
+
+fn example(wrong: &str, right: &str, lesson: &Lesson) -> String {
+    let path = lesson.evidence.values().find_map(|evidence| evidence.path.as_deref()).unwrap_or_default();
+    let language = pattern!(r"\.([a-z]{1,8})$").captures(path).map_or("", |found| found.extract::<1>().1[0]);
+    let comment = match language {
+        "py" | "rb" | "sh" | "toml" | "yaml" | "yml" | "ex" | "nix" | "pl" => "#",
+        "lua" | "sql" | "hs" => "--",
+        _ => "//",
+    };
+    let [wrong, right] = [wrong, right].map(|code| printable(&secrets::mask(code)).trim_matches('\n').to_owned());
+    let code = format!("{comment} WRONG\n{wrong}\n\n{comment} CORRECT\n{right}");
+    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}{language}\n{code}\n{fence}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vague_and_local_words_are_objected_to_and_names_only_under_triaged() {
+        for text in ["Be careful with the edge cases", "Add a null check here", "Could we cache the rates?"] {
+            assert!(objection(text, Policy::Accepted).is_some(), "{text}");
+        }
+        let named = "Check the result of readFrame() for null";
+        assert_eq!((objection(named, Policy::Accepted), objection(named, Policy::Triaged).is_some()), (None, true));
+        assert_eq!(objection("Give every request a timeout, e.g. ten seconds.", Policy::Triaged), None);
+    }
+}

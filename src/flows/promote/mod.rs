@@ -1,0 +1,180 @@
+//! `promote`: find what is ready, word it, place it, and write what a person approves.
+
+mod decide;
+mod patterns;
+mod proposal;
+mod propose;
+mod reader;
+mod triaged;
+mod validated;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use self::decide::{Approver, Choice, Named};
+use self::patterns::Pattern;
+pub use self::proposal::{Fate, Proposal, Sorted};
+use self::reader::Reader;
+pub use self::triaged::Triage;
+pub use self::validated::Range;
+use super::learn::{History, Judging};
+use super::project::Project;
+use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::ledger::Ledger;
+use crate::domain::promotion::targets::Allowed;
+use crate::domain::promotion::{Policy, held_back};
+use crate::domain::ranking::rank;
+use crate::judge::asker::Unanswered;
+use crate::judge::host::{Mailbox, OpenQuestion};
+use crate::judge::spending::Spent;
+use crate::repo::files::CHECK_DISK;
+use crate::repo::rule_files::RuleFiles;
+use crate::repo::store::Store;
+use crate::repo::workspace::{CONFIG, QUESTIONS};
+
+/// The store's key for whether a run waits for the calling agent. Until it ends nothing is synced, so that its
+/// questions stay put.
+const PAUSED: &str = "paused promotion";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// Stop after sorting.
+    Plan,
+    /// Stop after the diffs.
+    DryRun,
+    Apply,
+}
+
+pub struct Options {
+    pub policy: Policy,
+    pub mode: Mode,
+    /// Under `triaged`, whose plan to read.
+    pub pr: Option<u64>,
+    /// Under `validated`, where to start instead of at the cursor.
+    pub from: Option<u64>,
+    pub history: History,
+    /// Write to this worktree, even if it is a linked one.
+    pub here: bool,
+    pub named: Named,
+    pub judging: Option<Judging>,
+    pub restart: bool,
+}
+
+pub enum Ended {
+    Done(Box<Promoted>),
+    Waiting(Vec<OpenQuestion>),
+    Estimated(Spent),
+}
+
+/// What the policy read.
+pub enum Basis {
+    Lessons,
+    Triage(Triage),
+    Range(Range),
+}
+
+pub struct Promoted {
+    pub basis: Basis,
+    pub proposals: Vec<Proposal>,
+    /// The main worktree, if rules go there and the command was run in another.
+    pub elsewhere: Option<PathBuf>,
+    pub spent: Spent,
+    pub unanswered: Unanswered,
+    /// What failed after something had been written.
+    pub problems: Vec<Error>,
+}
+
+struct Run<'a> {
+    project: &'a Project<'a>,
+    options: &'a Options,
+    store: &'a Store,
+    files: &'a RuleFiles,
+}
+
+pub fn promote(project: &Project, options: &Options, approver: Option<&mut dyn Approver>) -> Result<Ended> {
+    let (base, workspace) = (project.ledger_with_imports()?, &project.workspace);
+    let top = workspace.worktree().ok_or_else(|| {
+        Error::failed("a bare repository has no files to write rules to", "run `precedent promote` in a worktree")
+    })?;
+    let root = workspace.home().filter(|_| !options.here).unwrap_or(top);
+    let allowed = Allowed::new(&project.config.targets, options.policy)
+        .or_fail(format_args!("{CONFIG} has a bad target"), "write a glob such as 'docs/rules/*.md'")?;
+    fs::create_dir_all(workspace.private_dir()).or_fail("cannot make the store's folder", CHECK_DISK)?;
+    let (files, store) = (RuleFiles::find(root, allowed)?, Store::open(&workspace.store_path())?);
+    Run { project, options, store: &store, files: &files }.run(&base, top, root, approver)
+}
+
+impl Run<'_> {
+    fn run(&self, base: &Ledger, top: &Path, root: &Path, approver: Option<&mut dyn Approver>) -> Result<Ended> {
+        let Self { project, options, store, .. } = *self;
+        let mailbox = Mailbox { folder: project.workspace.locate(QUESTIONS)?.join("promote") };
+        let mut reader = Reader::new(options.judging.as_ref(), store, &mailbox, project.progress);
+        let is_paused = store.get(PAUSED)? == Some(true) && options.judging.is_some() && !options.restart;
+
+        // `next` is what will be saved. Patterns are tried out in `working`, and only some of them are kept.
+        let mut next = base.clone();
+        if options.policy == Policy::Triaged {
+            self.import_candidates(&mut next)?;
+        }
+        let mut working = next.clone();
+        let (mut basis, mut patterns) = match options.policy {
+            Policy::Accepted => (Basis::Lessons, self.ready(&working)),
+            Policy::Triaged => self.triage(top, &mut working, &mut reader)?,
+            Policy::Validated => self.validate(is_paused, &mut working, &mut reader)?,
+        };
+        let mut proposals = Vec::new();
+        let mut verdicts = Vec::new();
+        if !reader.is_held_up() {
+            verdicts = self.resolve(&working, &mut patterns)?;
+            proposals = self.propose(&working, &patterns, &mut reader)?;
+        }
+        let (estimate, spent, unanswered) = reader.finish();
+        if let Some(cost) = estimate {
+            return Ok(Ended::Estimated(cost));
+        }
+        store.set(PAUSED, &!unanswered.open.is_empty())?;
+        if !unanswered.open.is_empty() {
+            return Ok(Ended::Waiting(unanswered.open));
+        }
+        if options.judging.is_some() {
+            mailbox.clear();
+        }
+
+        let kept = proposals.iter().filter(|each| each.is_open() || verdicts.iter().any(|(id, _)| *id == each.id));
+        next.lessons.extend(kept.filter_map(|each| Some((each.id.clone(), working.lessons.get(&each.id)?.clone()))));
+        if let Basis::Triage(triage) = &mut basis {
+            triage.count(&mut proposals, base, &mut next, project.today());
+        }
+        self.prepare(&mut proposals, &verdicts)?;
+        self.remember(&proposals)?;
+        let elsewhere = (root != top).then(|| root.to_owned());
+        let mut promoted = Promoted { basis, proposals, elsewhere, spent, unanswered, problems: Vec::new() };
+        if options.mode == Mode::Apply {
+            if next != *base {
+                self.update(|current| {
+                    next.rebase(base, current);
+                    *current = next;
+                    Ok(())
+                })?;
+            }
+            self.decide(&mut promoted, &verdicts, approver)?;
+            let closed = self.write_candidates().and_then(|()| self.move_cursor(&mut promoted));
+            promoted.problems.extend(closed.err());
+        }
+        Ok(Ended::Done(Box::new(promoted)))
+    }
+
+    /// Strongest first. Where ids are named, the others are left for another run.
+    fn ready(&self, ledger: &Ledger) -> Vec<Pattern> {
+        let people = self.project.people(ledger);
+        let ranked = rank(ledger, &people, &[]).into_iter().filter(|_| self.options.named.is_empty());
+        let ready = ranked.filter(|each| !each.lesson.is_decided() && held_back(each.lesson, &people).is_none());
+        ready.map(|each| Pattern::of(each.id, each.lesson)).collect()
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
+        let saved = self.project.update(None, change)?;
+        saved.view_problem.iter().for_each(|problem| self.project.progress.notice(&format!("{problem}.")));
+        Ok(saved.value)
+    }
+}

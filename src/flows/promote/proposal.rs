@@ -1,0 +1,135 @@
+//! One proposed rule, and the change to a file that would make it one.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use crate::domain::error::{Error, Result};
+use crate::domain::lesson::{Evidence, LessonId};
+use crate::domain::markdown::{self, Entry, Form, Position};
+use crate::domain::promotion::targets::{self, AGENTS, CLAUDE, Kind, Target};
+use crate::domain::promotion::wording::Wording;
+use crate::domain::rules::{WrittenRule, rules_in};
+use crate::repo::rule_files::{Contents, RuleFiles};
+
+/// How a proposal stands to what is written. `at` is a file and its section.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Sorted {
+    Covered { at: String, item: String },
+    Enhances { at: String, item: String },
+    New,
+    Skipped(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    Pending,
+    Approved,
+    Rejected,
+}
+
+/// What was shown. It is stored, so that approving by id later writes these words and no others.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Drafted {
+    pub wording: Wording,
+    pub file: String,
+    pub position: Position,
+    /// The heading that it ends up under.
+    pub section: String,
+    pub sorted: Sorted,
+}
+
+pub struct Proposal {
+    pub id: LessonId,
+    pub draft: Drafted,
+    pub occurrences: usize,
+    pub prs: BTreeSet<u64>,
+    pub evidence: Vec<Evidence>,
+    /// The paths that it is for, should a path-scoped file have to be made.
+    pub globs: Vec<String>,
+    pub change: Option<Change>,
+    pub fate: Fate,
+    pub(super) is_early: bool,
+    /// Of the lesson's words when it was drafted.
+    pub(super) seal: String,
+}
+
+pub struct Change {
+    pub(super) before: Contents,
+    pub(super) after: String,
+    pub rule: WrittenRule,
+    pub adds_section: bool,
+    pub is_pattern: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Proposal {
+    /// Whether there is something to approve.
+    pub fn is_open(&self) -> bool {
+        matches!(self.draft.sorted, Sorted::New | Sorted::Enhances { .. })
+    }
+
+    /// Works the change out against the file as it is now.
+    pub(super) fn refresh(&mut self, files: &RuleFiles) -> Result<()> {
+        let Drafted { wording, file, position, section, .. } = &self.draft;
+        let (target, before) = (files.target(file)?, files.read(file)?);
+        let has_agents_file = files.root.join(AGENTS).exists();
+        let old = before.clone().unwrap_or_else(|| targets::opening(file, target.kind, &self.globs, has_agents_file));
+        let form = match target.kind {
+            Kind::Checklist => Form::ChecklistItem,
+            Kind::Patterns => Form::Pattern { code: wording.example.as_deref() },
+            Kind::Agents | Kind::Scoped => Form::Bullet { named: wording.is_named },
+        };
+        let add = |position: &Position| {
+            markdown::add(file, &old, position, Entry { name: &wording.name, text: &wording.text, form })
+        };
+        // The item that it enhances may have gone since.
+        let edited = add(position).or_else(|| add(&Position::Section(section.clone()))).ok_or_else(|| {
+            Error::failed(
+                format!("the rule for {} would not read as a rule in {file}", self.id),
+                "close any open code fence or comment there, or give a full sentence with `--text`",
+            )
+        })?;
+        let twin =
+            rules_in(file, old.trim_start_matches('\u{feff}')).into_iter().find(|rule| rule.text == edited.rule.text);
+        let (after, rule) = twin.map_or((edited.text, edited.rule), |twin| (old.clone(), twin));
+        let (warnings, is_pattern) = (warnings(files, &target, &after), target.kind == Kind::Patterns);
+        self.change = Some(Change { before, after, rule, adds_section: edited.adds_section, is_pattern, warnings });
+        Ok(())
+    }
+}
+
+impl Change {
+    pub fn diff(&self) -> String {
+        let new = format!("b/{}", self.rule.file);
+        let old = if self.before.is_some() { format!("a/{}", self.rule.file) } else { "/dev/null".to_owned() };
+        self.lines().unified_diff().context_radius(2).header(&old, &new).to_string()
+    }
+
+    pub fn added(&self) -> String {
+        let lines = self.lines();
+        let added = lines.iter_all_changes().filter(|line| line.tag() == similar::ChangeTag::Insert);
+        added.map(|line| line.value()).collect::<String>().trim_matches(['\r', '\n']).to_owned()
+    }
+
+    fn lines(&self) -> TextDiff<'_, '_, str> {
+        TextDiff::from_lines(self.before.as_deref().unwrap_or_default(), self.after.as_str())
+    }
+}
+
+fn warnings(files: &RuleFiles, target: &Target, after: &str) -> Vec<String> {
+    let others = || files.targets.iter().filter(|other| other.path != target.path);
+    let above = others().filter(|other| other.is_loaded_as(AGENTS) && target.folder.starts_with(&other.folder));
+    let size = targets::size_warning(target, after, above.map(|other| files.skim(&other.path).len()).sum());
+    let beside = |name| others().any(|other| other.folder == target.folder && other.is_loaded_as(name));
+    let unread = match (target.is_loaded_as(CLAUDE), target.is_loaded_as(AGENTS)) {
+        (true, false) if beside(AGENTS) => Some(format!("Agents that read only {AGENTS} will not see it.")),
+        (false, true) if beside(CLAUDE) => {
+            Some(format!("Claude Code will not see it until {CLAUDE} holds `@{AGENTS}`."))
+        }
+        _ => None,
+    };
+    size.into_iter().chain(unread).collect()
+}

@@ -1,0 +1,261 @@
+//! Words each pattern as a rule, picks its file, and sorts it against what is written there.
+
+use std::collections::BTreeMap;
+
+use super::patterns::Pattern;
+use super::proposal::Drafted;
+use super::reader::Reader;
+use super::{Fate, Proposal, Run, Sorted};
+use crate::domain::digest;
+use crate::domain::error::{Error, Result};
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Lesson, LessonId};
+use crate::domain::markdown::{Outline, Position};
+use crate::domain::promotion::Policy;
+use crate::domain::promotion::targets::{self, CLAUDE, Kind, Target};
+use crate::domain::promotion::wording::{Wording, title};
+use crate::domain::rules::WrittenRule;
+use crate::domain::text::{clip, one_line};
+use crate::judge::builtin::placing::{self, COVERS, RELATES};
+use crate::judge::builtin::point::Point;
+use crate::judge::questions::draft::DraftRule;
+use crate::judge::questions::place::{self, PlaceRule};
+
+/// The store's key for `Shown`.
+const SHOWN: &str = "shown proposals";
+const AGENT_SECTION: &str = "Rules for AI Agents";
+const GENERAL: &str = "General";
+/// Stands for a file in the rules that a person turned down.
+const TURNED_DOWN: &str = "turned down";
+/// A model sees this many of the written rules, those with most words in common first.
+const RULES_SHOWN: usize = 200;
+
+/// Each with its policy and its seal.
+type Shown = BTreeMap<LessonId, (Policy, String, Drafted)>;
+
+/// A proposal on its way to a place in a file.
+struct Placing {
+    target: Target,
+    text: String,
+    point: Point,
+    /// Closest first, each with its overlap.
+    rules: Vec<(f32, WrittenRule)>,
+}
+
+impl Run<'_> {
+    /// A pattern that a model was asked about and did not judge gets no proposal.
+    pub(super) fn propose(&self, ledger: &Ledger, patterns: &[Pattern], reader: &mut Reader) -> Result<Vec<Proposal>> {
+        let (policy, mut shown) = (self.options.policy, self.shown()?);
+        let (mut done, mut fresh) = (Vec::new(), Vec::new());
+        for pattern in patterns {
+            let lesson = &ledger.lessons[&pattern.id];
+            let mut proposal = self.proposal(pattern, lesson);
+            let as_shown = shown.remove(&pattern.id).filter(|(under, seal, _)| {
+                let is_redirected = self.options.named.to.is_some() && self.options.named.approves(&pattern.id, ledger);
+                [*under, Policy::Accepted].contains(&policy)
+                    && *seal == proposal.seal
+                    && !self.options.named.is_empty()
+                    && !is_redirected
+            });
+            if let Some(at) = &lesson.superseded_by {
+                let item = lesson.promoted.as_ref().map(|promotion| promotion.text.clone()).unwrap_or_default();
+                proposal.draft.sorted = Sorted::Covered { at: at.clone(), item };
+                done.push(proposal);
+            } else if let Some((_, _, draft)) = as_shown {
+                done.push(Proposal { draft, ..proposal });
+            } else {
+                fresh.push((pattern, lesson, proposal));
+            }
+        }
+        self.word(&mut fresh, reader)?;
+        if reader.is_held_up() {
+            return Ok(done);
+        }
+        let mut placings = Vec::new();
+        for (_, lesson, proposal) in &mut fresh {
+            placings.push(self.aim(ledger, lesson, proposal)?);
+        }
+        let questions = fresh.iter().zip(&placings).map(|((_, _, proposal), placing)| {
+            let rules: Vec<WrittenRule> = placing.rules.iter().map(|(_, rule)| rule.clone()).collect();
+            PlaceRule::new(&proposal.draft.wording.text, &Outline::of(&placing.text).sections(), &rules)
+        });
+        let mut answers = reader.ask("Placing rules", questions)?.map(Vec::into_iter);
+        for ((_, _, mut proposal), placing) in fresh.into_iter().zip(&placings) {
+            match answers.as_mut().map(|answers| answers.next().flatten()) {
+                Some(None) => continue,
+                answer => placing.sort(&mut proposal.draft, answer.flatten(), policy),
+            }
+            done.push(proposal);
+        }
+        done.sort_by_key(|proposal| patterns.iter().position(|pattern| pattern.id == proposal.id));
+        Ok(done)
+    }
+
+    fn proposal(&self, pattern: &Pattern, lesson: &Lesson) -> Proposal {
+        let wording = Wording::of(lesson, self.options.policy);
+        Proposal {
+            id: pattern.id.clone(),
+            draft: Drafted {
+                wording,
+                file: String::new(),
+                position: Position::End,
+                section: GENERAL.into(),
+                sorted: Sorted::New,
+            },
+            occurrences: pattern.occurrences,
+            prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),
+            evidence: lesson.evidence_by_date().into_iter().map(|(_, evidence)| evidence.clone()).collect(),
+            globs: lesson.paths(),
+            change: None,
+            fate: Fate::Pending,
+            is_early: pattern.is_early,
+            seal: digest::fingerprint(&(&lesson.rule, &lesson.paths)),
+        }
+    }
+
+    /// Has the model draft each rule that is not in a person's own words.
+    fn word(&self, fresh: &mut Vec<(&Pattern, &Lesson, Proposal)>, reader: &mut Reader) -> Result<()> {
+        let policy = self.options.policy;
+        let wants_draft = |pattern: &Pattern, lesson: &Lesson| {
+            !pattern.is_early && (lesson.rule.is_none() || Wording::of(lesson, policy).objection.is_some())
+        };
+        let questions = (fresh.iter().filter(|(pattern, lesson, _)| wants_draft(pattern, lesson)))
+            .map(|(pattern, lesson, _)| DraftRule::new(lesson, &pattern.context, policy != Policy::Triaged));
+        let Some(answers) = reader.ask("Drafting rules", questions)? else { return Ok(()) };
+        let mut answers = answers.into_iter();
+        fresh.retain_mut(|(pattern, lesson, Proposal { draft, .. })| {
+            if !wants_draft(pattern, lesson) {
+                return true;
+            }
+            let Some(answer) = answers.next().flatten() else { return false };
+            match answer.rule.trim() {
+                "" => draft.sorted = Sorted::Skipped(clip(&one_line(&answer.skip), 300)),
+                rule => {
+                    draft.wording =
+                        Wording::new(&answer.name, rule, Some((&answer.wrong, &answer.right)), lesson, policy)
+                }
+            }
+            true
+        });
+        Ok(())
+    }
+
+    /// Picks the file, and gathers the rules to hold the proposal against.
+    fn aim(&self, ledger: &Ledger, lesson: &Lesson, proposal: &mut Proposal) -> Result<Placing> {
+        let (files, named, policy) = (self.files, &self.options.named, self.options.policy);
+        let stated = lesson.paths.clone().unwrap_or_default();
+        // A glob stands in for the files that it matches.
+        let touched: Vec<String> = match lesson.paths.is_some() || lesson.note.is_some() {
+            true => stated.iter().map(|glob| targets::spelled_out(glob)).collect(),
+            false => lesson.evidence.values().filter_map(|evidence| evidence.path.clone()).collect(),
+        };
+        let nearest = targets::choose(&files.targets, &touched, proposal.draft.wording.example.is_some(), policy);
+        let scoped = targets::new_scoped(&files.targets, &stated)
+            .filter(|_| nearest.is_none_or(|near| near.kind != Kind::Scoped));
+        let target = match named.to.as_ref().filter(|_| named.approves(&proposal.id, ledger)) {
+            Some(name) => files.target(name)?,
+            None => (scoped.and_then(|name| files.target(&name).ok()))
+                .or_else(|| nearest.cloned())
+                .or_else(|| files.allowed.to_create.iter().find_map(|name| files.target(name).ok()))
+                .ok_or_else(|| {
+                    Error::failed(
+                        format!("there is no file to write the rule for {} to", proposal.id),
+                        "make one that matches `[targets]` in .precedent/config.toml, and is not a link out of the worktree",
+                    )
+                })?,
+        };
+        let point = Point::of_rule(&proposal.draft.wording.text);
+        if !stated.is_empty() && target.kind != Kind::Scoped {
+            proposal.draft.wording.limit_to(&stated);
+        }
+        let refused = ledger.lessons.values().filter(|lesson| lesson.refused.is_some());
+        let refused =
+            refused.map(|lesson| WrittenRule { file: TURNED_DOWN.into(), heading: None, text: lesson.rule().into() });
+        let rules = files.rules_for(&target, &touched).into_iter().chain(refused);
+        let mut rules: Vec<(f32, WrittenRule)> =
+            rules.map(|rule| (placing::overlap(&point, &rule.text), rule)).collect();
+        rules.sort_by(|a, b| b.0.total_cmp(&a.0));
+        rules.truncate(RULES_SHOWN);
+        Ok(Placing { text: files.skim(&target.path), target, point, rules })
+    }
+
+    pub(super) fn was_shown(&self, id: &LessonId) -> Result<bool> {
+        Ok(self.shown()?.contains_key(id))
+    }
+
+    fn shown(&self) -> Result<Shown> {
+        Ok(self.store.get(SHOWN)?.unwrap_or_default())
+    }
+
+    pub(super) fn remember(&self, proposals: &[Proposal]) -> Result<()> {
+        let mut shown = self.shown()?;
+        let drafted = proposals.iter().filter(|each| !each.draft.file.is_empty());
+        shown.extend(
+            drafted.map(|each| (each.id.clone(), (self.options.policy, each.seal.clone(), each.draft.clone()))),
+        );
+        self.store.set(SHOWN, &shown)
+    }
+}
+
+impl Placing {
+    fn sort(&self, draft: &mut Drafted, answer: Option<place::Answer>, policy: Policy) {
+        let (target, outline) = (&self.target, Outline::of(&self.text));
+        let related = match &answer {
+            Some(answer) if answer.is("new") => None,
+            Some(answer) => self.rules.get(answer.rule - 1).map(|(_, rule)| (rule, answer.is("covered"))),
+            None => {
+                self.rules.first().filter(|(share, _)| *share >= RELATES).map(|(share, rule)| (rule, *share >= COVERS))
+            }
+        };
+        draft.file.clone_from(&target.path);
+        draft.position = self.section(&outline, answer.as_ref().map(|answer| answer.section.as_str()), policy);
+        if let Position::Section(title) = &draft.position {
+            draft.section.clone_from(title);
+        }
+        let Some((rule, covers)) = related.filter(|_| draft.sorted == Sorted::New) else { return };
+        let (at, item) = (
+            rule.heading.iter().fold(rule.file.clone(), |file, heading| format!("{file}:{heading}")),
+            rule.text.clone(),
+        );
+        if covers && rule.file == TURNED_DOWN {
+            draft.sorted = Sorted::Skipped(format!("it was rejected before, as: {item}"));
+        } else if covers {
+            draft.sorted = Sorted::Covered { at, item };
+        } else if rule.file == target.path && policy != Policy::Triaged {
+            // A pattern with its code needs a heading, and so goes beside what it enhances.
+            if target.kind != Kind::Patterns {
+                draft.section = rule.heading.clone().unwrap_or_else(|| GENERAL.into());
+                draft.position = match &rule.heading {
+                    _ if outline.has_item(&item) => Position::Item(item.clone()),
+                    Some(heading) => Position::Section(heading.clone()),
+                    None => draft.position.clone(),
+                };
+            }
+            draft.sorted = Sorted::Enhances { at, item };
+        }
+    }
+
+    fn section(&self, outline: &Outline, suggested: Option<&str>, policy: Policy) -> Position {
+        let Target { kind, path, .. } = &self.target;
+        let mut sections = outline.sections();
+        let has = |title: &str| {
+            sections.iter().find(|each| each.title.eq_ignore_ascii_case(title.trim())).map(|each| each.title.clone())
+        };
+        if *kind == Kind::Agents
+            && (policy == Policy::Triaged || targets::file_name(path) == CLAUDE || has(AGENT_SECTION).is_some())
+        {
+            return Position::Section(AGENT_SECTION.into());
+        }
+        if sections.is_empty() {
+            return Position::End;
+        }
+        if let Some(suggested) = suggested.filter(|words| !title(words).is_empty()) {
+            return Position::Section(has(suggested).unwrap_or_else(|| title(suggested)));
+        }
+        sections.retain(|section| *kind != Kind::Patterns || section.level == outline.section_level());
+        let fallback = if *kind == Kind::Agents { AGENT_SECTION } else { GENERAL };
+        let only = sections.first().filter(|only| sections.len() == 1 && only.bullets > 0 && *kind != Kind::Agents);
+        let found = placing::section(&self.point, &sections, *kind != Kind::Patterns).or(only);
+        Position::Section(found.map_or(fallback, |section| &section.title).to_owned())
+    }
+}
