@@ -1,5 +1,6 @@
 //! The command line: one file for each command, and no rule of the domain.
 
+mod backtest;
 mod completions;
 mod demo;
 mod doctor;
@@ -54,6 +55,7 @@ enum Command {
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
     Promote(promote::PromoteArgs),
+    Backtest(backtest::BacktestArgs),
     Demo(demo::DemoArgs),
     Doctor(doctor::DoctorArgs),
     Completions(completions::CompletionsArgs),
@@ -146,6 +148,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
         Command::Promote(args) => promote::run(args, context),
+        Command::Backtest(args) => backtest::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),
         Command::Completions(args) => Ok(completions::run(&args)),

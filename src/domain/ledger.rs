@@ -1,7 +1,8 @@
 //! All lessons, and how two accounts of them become one. The result does not depend on which came first.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::check::{Check, Proof};
 use super::error::{Error, Result};
 use super::lesson::{Draft, Evidence, Lesson, LessonId};
 use super::people::{People, Role};
@@ -87,8 +88,14 @@ impl Ledger {
 
     /// Restores the invariants: a thread is evidence for one lesson, and an alias names no other lesson.
     pub fn reconcile(&mut self) {
+        // A thread that was split off leaves only if it has somewhere else to be, so that no merge can lose it.
+        let welcome = |lesson: &Lesson| {
+            lesson.evidence.keys().filter(|key| !lesson.apart.contains(key)).copied().collect::<Vec<_>>()
+        };
+        let housed: HashSet<ThreadKey> = self.lessons.values().flat_map(welcome).collect();
         for lesson in self.lessons.values_mut() {
-            lesson.evidence.retain(|key, _| !lesson.apart.contains(key));
+            lesson.evidence.retain(|key, _| !lesson.apart.contains(key) || !housed.contains(key));
+            lesson.apart.retain(|key| !lesson.evidence.contains_key(key));
         }
         loop {
             let twins = self.twins();
@@ -99,7 +106,7 @@ impl Ledger {
                 self.join(&pair);
             }
         }
-        self.lessons.retain(|_, lesson| lesson.is_pinned() || lesson.retired.is_some() || !lesson.evidence.is_empty());
+        self.lessons.retain(|_, lesson| lesson.is_pinned() || !lesson.evidence.is_empty());
     }
 
     /// Marks the evidence of accounts that were listed as bots after it was entered.
@@ -155,6 +162,9 @@ impl Ledger {
             self.comments.entry(Some(into.clone())).or_default().extend(comments);
         }
         self.blend(into, lesson, Wording::Kept);
+        if let Some(lesson) = self.lessons.get_mut(into) {
+            lesson.apart.retain(|key| !lesson.evidence.contains_key(key));
+        }
     }
 
     fn blend(&mut self, id: &LessonId, other: Lesson, wording: Wording) {
@@ -172,6 +182,8 @@ impl Ledger {
         wording.choose("promoted", &mut lesson.promoted, other.promoted, &mut displaced);
         wording.choose("refused", &mut lesson.refused, other.refused, &mut displaced);
         lesson.candidate = Candidate::unite(lesson.candidate.take(), other.candidate);
+        wording.choose("enforced", &mut lesson.enforced, other.enforced, &mut displaced);
+        wording.choose_check(lesson, other.check, other.proof, &mut displaced);
         lesson.draft = better_draft(lesson.draft.take(), other.draft, wording);
         lesson.rule_digest = lesson.rule_digest.take().max(other.rule_digest);
         // Each run decides this anew; until then, the side that has the evidence is believed.
@@ -216,6 +228,26 @@ impl Wording {
         if theirs.is_some() && theirs != *ours {
             displaced.push(format!("# Set aside by a merge: {field} = {}", serde_json::json!(theirs)));
         }
+    }
+
+    /// A person's check goes before an imported one, that before a proven one, and that before an unproven one.
+    fn choose_check(self, ours: &mut Lesson, check: Option<Check>, proof: Option<Proof>, displaced: &mut Vec<String>) {
+        // A merge in git can part a check from its proof, so either proof may be for either check.
+        let proofs = [ours.proof.take(), proof];
+        let proves = |proof: &Proof, check: &Option<Check>| check.as_ref().is_some_and(|c| c.is_proven_by(Some(proof)));
+        let rank = |check: &Option<Check>| {
+            let is_proven = proofs.iter().flatten().any(|proof| proves(proof, check));
+            check.as_ref().map(|check| (check.by.is_none(), !check.is_mined(), is_proven))
+        };
+        if [&ours.check, &check].into_iter().all(|check| check.as_ref().is_some_and(|check| check.by.is_none())) {
+            self.choose("check", &mut ours.check, check, displaced);
+        } else if rank(&check) > rank(&ours.check)
+            || (self == Self::Either && rank(&check) == rank(&ours.check) && check > ours.check)
+        {
+            ours.check = check;
+        }
+        let proofs = proofs.into_iter().flatten();
+        ours.proof = proofs.max_by_key(|proof| (proves(proof, &ours.check), proof.quiet_lines, proof.clone()));
     }
 }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::check::{Check, Proof};
 use super::digest;
 use super::people::Role;
 use super::promotion::Promotion;
@@ -16,6 +17,7 @@ use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
 
 /// The judge of whatever was read from an imported view.
 pub const IMPORT: &str = "import";
+pub const NO_GENERAL_POINT: &str = "a model read its threads, and found no general point in them";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -66,6 +68,10 @@ pub struct Lesson {
     pub paths: Option<Vec<String>>,
     pub note: Option<Decision>,
     pub draft: Option<Draft>,
+    pub check: Option<Check>,
+    pub proof: Option<Proof>,
+    /// A person wants its check to fail a run.
+    pub enforced: Option<Decision>,
     /// An imported Verify line. It is text, and is never run.
     pub verify_text: Option<String>,
     /// The written rule that now owns the point.
@@ -231,13 +237,15 @@ impl Lesson {
             || self.promoted.is_some()
             || self.refused.is_some()
             || self.candidate.is_some()
+            || self.enforced.is_some()
+            || self.check.as_ref().is_some_and(|check| check.by.is_none())
             || (self.superseded_by.is_some() && self.rule_digest.is_none());
         reworded || decided || self.curated || self.kind.is_some() || self.paths.is_some()
     }
 
-    /// Whether it has no evidence left, and is kept only so that its id still answers.
-    pub fn is_folded_away(&self) -> bool {
-        self.retired.is_some() && self.evidence.is_empty()
+    /// Whether it was the built-in judge's, and a model found nothing in it. It stays so that its id still answers.
+    pub fn was_a_false_lead(&self) -> bool {
+        self.retired.as_deref() == Some(NO_GENERAL_POINT)
     }
 
     pub fn is_worded_by_model(&self) -> bool {

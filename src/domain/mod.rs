@@ -1,7 +1,10 @@
 //! What precedent knows and decides. Nothing here does I/O or reads the clock.
 
 pub mod body;
+pub mod check;
 pub mod corrections;
+pub mod cutoff;
+pub mod diff;
 pub mod digest;
 pub mod error;
 pub mod hunk;
@@ -12,6 +15,7 @@ pub mod markdown;
 pub mod people;
 pub mod progress;
 pub mod promotion;
+pub mod proving;
 pub mod pull;
 pub mod ranking;
 pub mod reading;

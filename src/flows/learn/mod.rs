@@ -4,20 +4,23 @@ mod admission;
 mod builtin;
 mod evidence;
 mod fetch;
+mod mining;
 mod model;
 mod options;
 mod sample;
 mod settle;
 mod sync;
 mod upkeep;
-mod vectors;
+pub(super) mod vectors;
 
 use std::collections::{BTreeMap, HashMap};
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::builtin::Corpus;
 pub use self::fetch::fetch;
+use self::mining::ProvingGround;
 use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
 use self::sync::Synced;
@@ -45,6 +48,8 @@ use crate::repo::workspace::QUESTIONS;
 /// The store's keys for `LastRun` and `Paused`.
 const LAST_RUN: &str = "last run";
 const PAUSED: &str = "paused run";
+/// A run that has waited longer was abandoned.
+const PAUSE_LIMIT: SignedDuration = SignedDuration::from_hours(24);
 
 pub enum Ended {
     Learned(Box<Saved<Learned>>),
@@ -84,6 +89,7 @@ struct LastRun {
 #[derive(Serialize, Deserialize)]
 struct Paused {
     command: String,
+    since: Timestamp,
     synced: Synced,
     spent: Spent,
 }
@@ -106,6 +112,22 @@ pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
         }
         result => result,
     }
+}
+
+/// The lessons of another store, learned with no ledger to start from and no look at the checkout. Nothing is saved.
+pub fn from_nothing(
+    project: &Project,
+    store: &Store,
+    asker: Option<&mut Asker>,
+    embeddings: Embeddings,
+) -> Result<Ledger> {
+    let options = &Options { history: History::Stored, scope: Scope::All, embeddings, judging: None, restart: false };
+    let (base, tree) = (&Ledger::default(), Tree::read(&project.workspace)?);
+    let run = Run { project, options, store, base, people: project.people(base), tree, rules: None };
+    settle::settle(store, &project.workspace.git, &run.people, project.progress)?;
+    let mut ledger = asker.map_or_else(|| run.with_builtin(), |asker| run.with_model(asker, false))?.ledger;
+    upkeep::weigh_conflicts(&mut ledger, &run.people);
+    Ok(ledger)
 }
 
 struct Run<'a> {
@@ -133,13 +155,17 @@ impl Run<'_> {
         let Self { project, options, store, .. } = self;
         let mailbox = Mailbox { folder: project.workspace.locate(QUESTIONS)? };
         let command = options.command();
-        let paused = store
-            .get::<Option<Paused>>(PAUSED)?
-            .flatten()
-            .filter(|paused| paused.command == command && !options.restart);
-        let (synced, spent) = match paused {
-            Some(paused) => (paused.synced, paused.spent),
-            None => (self.sync_and_settle()?, Spent::default()),
+        let paused = store.get::<Option<Paused>>(PAUSED)?.flatten().filter(|paused| {
+            paused.command == command && !options.restart && project.now.duration_since(paused.since) < PAUSE_LIMIT
+        });
+        let (synced, spent, since) = match paused {
+            Some(paused) => {
+                project
+                    .progress
+                    .notice("Going on with the run that waited for answers. `--restart` syncs again instead.");
+                (paused.synced, paused.spent, paused.since)
+            }
+            None => (self.sync_and_settle()?, Spent::default(), project.now),
         };
         let mut asker = options
             .judging
@@ -163,14 +189,14 @@ impl Run<'_> {
         };
         let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
         if !unanswered.open.is_empty() {
-            store.set(PAUSED, &Paused { command, synced, spent })?;
+            store.set(PAUSED, &Paused { command, since, synced, spent })?;
             return Ok(Ended::Waiting(unanswered.open));
         }
 
-        let Saved { value: before, ledger, view_problem } = self.save(&worked, &synced)?;
+        let Saved { value: (before, undisturbed), ledger, view_problem } = self.save(&worked, &synced)?;
         // The lessons are saved, so failing to note that costs the next run a little and loses nothing.
         let _ = store.atomically(|| {
-            let is_repeatable = worked.is_complete && options.scope != Scope::Mine;
+            let is_repeatable = worked.is_complete && undisturbed && options.scope != Scope::Mine;
             let last_run =
                 is_repeatable.then(|| LastRun { fingerprint: self.fingerprint(&ledger), tally: worked.tally.clone() });
             worked.considered.iter().try_for_each(|considered| store.set(model::CONSIDERED, considered))?;
@@ -233,6 +259,10 @@ impl Run<'_> {
         Ok((value, Tally { sample, outcomes }))
     }
 
+    fn ground(&self) -> ProvingGround<'_> {
+        ProvingGround::new(self.store, &self.project.workspace.git, self.project.progress)
+    }
+
     fn without_deleted(&self, by_key: &HashMap<ThreadKey, &Settled>) -> Result<Ledger> {
         let mut ledger = self.base.clone();
         evidence::forget_deleted(&mut ledger, by_key, self.store)?;
@@ -249,6 +279,7 @@ impl Run<'_> {
             let vectors = vectors::vectors(&gists, self.store, embeddings, progress)?;
             progress.stage("Grouping threads", None);
             corpus.learn(&vectors, &mut ledger, &self.people);
+            mining::mine(&mut ledger, threads, &self.people, &self.ground())?;
             Ok((
                 ledger,
                 embeddings == Embeddings::Off
@@ -266,16 +297,21 @@ impl Run<'_> {
         let ((ledger, considered), tally) = self.with_threads(|threads, by_key| {
             let mut ledger = self.without_deleted(by_key)?;
             let (embeddings, progress) = (self.options.embeddings, self.project.progress);
-            let mut steps = model::Steps { asker, store, embeddings, progress, people, threads, by_key, rejudge };
+            let ground = &self.ground();
+            let mut steps =
+                model::Steps { asker, store, embeddings, progress, people, ground, threads, by_key, rejudge };
             let considered = steps.run(&mut ledger, self.rules.as_deref().unwrap_or_default())?;
+            if !asker.is_held_up() {
+                mining::mine(&mut ledger, threads, people, ground)?;
+            }
             Ok((ledger, considered))
         })?;
         let is_complete = !asker.is_held_up() && asker.unanswered.not_judged.is_empty();
         Ok(Worked { ledger, tally, considered: Some(considered), is_complete })
     }
 
-    /// Returns the standings as they were.
-    fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<HashMap<LessonId, Standing>>> {
+    /// Returns the standings as they were, and whether nobody changed the ledger during the run.
+    fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<(HashMap<LessonId, Standing>, bool)>> {
         let mut next = worked.ledger.clone();
         next.repository = synced.repository.clone().or(next.repository);
         self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules));
@@ -288,8 +324,7 @@ impl Run<'_> {
                 .map(|(id, lesson)| (id.clone(), assess(lesson, &self.people).standing))
                 .collect();
             next.rebase(self.base, current);
-            *current = next;
-            Ok(before)
+            Ok((before, std::mem::replace(current, next) == *self.base))
         })
     }
 

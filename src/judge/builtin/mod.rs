@@ -7,6 +7,7 @@ pub mod outcome;
 pub mod placing;
 pub mod point;
 pub mod reversal;
+pub mod substitution;
 mod topics;
 pub mod wording;
 

@@ -5,6 +5,7 @@ pub mod draft;
 pub mod excerpt;
 pub mod group;
 pub mod place;
+pub mod propose;
 pub mod read;
 pub mod relate;
 pub mod write;
