@@ -8,7 +8,6 @@ pub mod ledger_file;
 pub mod merged;
 pub mod plans;
 pub mod remotes;
-pub mod remotes;
 pub mod rule_files;
 pub mod spare;
 pub mod store;
