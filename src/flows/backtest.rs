@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::learn::{self, Embeddings, Judging, vectors};
 use super::project::Project;
+use crate::domain::check::Force;
 use crate::domain::cutoff::as_of;
 use crate::domain::error::{Error, Result};
 use crate::domain::ledger::Ledger;
@@ -141,8 +142,8 @@ fn run_checks(
     let replay = |ranked: &Ranked| {
         let check = ranked
             .lesson
-            .trusted_check()
-            .filter(|_| ranked.assessment.reopened_by.is_none())
+            .scoped_check()
+            .filter(|_| ranked.force().is_some_and(Force::runs))
             .and_then(|check| check.compile().ok());
         let caught = check.iter().flat_map(|check| examples.iter().filter(|example| catches(check, example)));
         LessonReplay {

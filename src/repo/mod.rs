@@ -1,5 +1,6 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
+pub mod change;
 pub mod config;
 pub mod cursor;
 pub mod files;
@@ -9,6 +10,7 @@ pub mod merged;
 pub mod plans;
 pub mod remotes;
 pub mod rule_files;
+pub mod source_file;
 pub mod spare;
 pub mod store;
 pub mod toml_text;

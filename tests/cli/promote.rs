@@ -56,6 +56,17 @@ fn a_rule_that_is_taken_out_is_a_lesson_again_and_is_not_pressed() {
 }
 
 #[test]
+fn the_check_of_a_promoted_rule_fails_a_run() {
+    let world = learned(&[("CLAUDE.md", CLAUDE)]);
+    let id = world.lesson("log.info").id;
+    world.run(&["lesson", "edit", &id, "--forbid", "print"]).ok();
+    world.write("shop/new.py", "print(1)\n");
+    world.run(&["check"]).ok().prints("shop/new.py");
+    world.run(&["promote", "--approve", &id]).ok();
+    world.run(&["check"]).exits(1);
+}
+
+#[test]
 fn a_rejected_proposal_never_returns() {
     let world = learned(&[]);
     let id = world.lesson("log.info").id;
