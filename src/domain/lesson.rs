@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::check::{Check, Proof};
 use super::digest;
 use super::people::Role;
-use super::promotion::Promotion;
 use super::promotion::candidates::Candidate;
+use super::promotion::{Promotion, Refusal};
 use super::scope;
 use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
 
@@ -79,8 +79,8 @@ pub struct Lesson {
     /// Of that rule's text, by which it is found again. Without it, the pointer is a person's and stays.
     pub rule_digest: Option<String>,
     pub promoted: Option<Promotion>,
-    /// A person said no to it as a rule. It stays a lesson, and is never proposed again.
-    pub refused: Option<Decision>,
+    /// It stays a lesson, and is never proposed again.
+    pub refused: Option<Refusal>,
     /// Its count under the `triaged` policy.
     pub candidate: Option<Candidate>,
     /// What it depended on, and is gone.

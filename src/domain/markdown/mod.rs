@@ -35,14 +35,11 @@ pub struct Entry<'a> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Form<'a> {
     /// With its name, if `named` and the other items have names.
-    Bullet {
-        named: bool,
-    },
-    ChecklistItem,
+    Bullet { named: bool },
+    /// With its name, if `named` or the other items have names.
+    ChecklistItem { named: bool },
     /// A heading of its own, the rule, and maybe a fenced example.
-    Pattern {
-        code: Option<&'a str>,
-    },
+    Pattern { code: Option<&'a str> },
 }
 
 pub struct Edited {
@@ -118,7 +115,10 @@ fn into_section(outline: &Outline, section: Option<&Section>, entry: Entry) -> I
     let list = body.iter().rfind(takes_rules).filter(|_| !is_pattern);
     if let Some((list, style)) = list.and_then(|list| Some((list, ListStyle::after(outline, list)?))) {
         let gap = if style.loose { "\n\n" } else { "\n" };
-        return (outline.end_of(&list.range), format!("{gap}{}", item(&style, entry)));
+        // A tag that closes straight under a list reads as part of its last item, and belongs after the new one.
+        let tag = pattern!(r"\n</[\w-]+>\s*$").find(&outline.text[list.range.clone()]);
+        let range = list.range.start..tag.map_or(list.range.end, |tag| list.range.start + tag.start());
+        return (outline.end_of(&range), format!("{gap}{}", item(&style, entry)));
     }
     let first = first_entry(outline, level, entry);
     match (body.iter().rfind(|block| !matches!(block.kind, Kind::Break)), heading) {
@@ -164,7 +164,7 @@ fn gap(outline: &Outline) -> &'static str {
 
 fn first_entry(outline: &Outline, level: usize, entry: Entry) -> String {
     let Form::Pattern { code } = entry.form else {
-        return item(&ListStyle::fresh(outline, entry.form == Form::ChecklistItem), entry);
+        return item(&ListStyle::fresh(outline, matches!(entry.form, Form::ChecklistItem { .. })), entry);
     };
     let code = code.map_or_else(String::new, |code| format!("\n\n{code}"));
     format!("{} {}\n\n{}{code}", "#".repeat((level + 1).min(6)), entry.name, unblocked(entry.text))
@@ -173,7 +173,7 @@ fn first_entry(outline: &Outline, level: usize, entry: Entry) -> String {
 fn item(style: &ListStyle, Entry { name, text, form }: Entry) -> String {
     let close = match form {
         _ if name.is_empty() || text.starts_with("**") => None,
-        Form::ChecklistItem => style.after_name.or(Some("**: ")),
+        Form::ChecklistItem { named } => style.after_name.or(named.then_some("**: ")),
         Form::Bullet { named: true } => style.after_name,
         _ => None,
     };

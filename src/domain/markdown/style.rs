@@ -51,9 +51,10 @@ impl ListStyle {
     pub fn fresh(outline: &Outline, checklist: bool) -> Self {
         let bullets = outline.blocks.iter().filter(|block| matches!(block.kind, Kind::List { ordered: false, .. }));
         let usual = bullets.max_by_key(|block| block.range.len()).and_then(|list| Self::after(outline, list));
+        let after_name = usual.as_ref().map_or(Some("**: "), |usual| usual.after_name).filter(|_| checklist);
         let (lead, width) =
             usual.map_or(("- ".to_owned(), None), |usual| (usual.lead.trim_start().into(), usual.width));
-        Self { lead, checkbox: checklist, after_name: None, loose: false, width }
+        Self { lead, checkbox: checklist, after_name, loose: false, width }
     }
 
     /// For an item under another one: like the children that it has, or else in line with its words.

@@ -18,6 +18,7 @@ fn an_item_looks_like_its_neighbours() {
         ("\u{feff}## A\n- [x] **B:** c\n", "\u{feff}## A\n- [x] **B:** c\n- [ ] **Name:** Close every file.\n"),
         ("## A\nWords.\n## B\n", "## A\nWords.\n\n- Close every file.\n\n## B\n"),
         ("```\n## A\n```\n", "```\n## A\n```\n\n## A\n\n- Close every file.\n"),
+        ("## A\n<r>\n\n- x\n</r>\n", "## A\n<r>\n\n- x\n- Close every file.\n</r>\n"),
         ("", "## A\n\n- Close every file.\n"),
     ];
     for (before, after) in cases {
@@ -72,7 +73,7 @@ proptest! {
         blocks in prop::collection::vec(prop::sample::select(&BLOCKS[..]), 0..9),
         (bom, crlf, front_matter, last_break) in any::<(bool, bool, bool, bool)>(),
         text in prop::sample::select(&["Close every file.", "# of retries is capped", "1. comes first, always"][..]),
-        form in prop::sample::select(&[RULE.form, Form::ChecklistItem, Form::Pattern { code: Some("```\nx\n```") }][..]),
+        form in prop::sample::select(&[RULE.form, Form::ChecklistItem { named: true }, Form::Pattern { code: Some("```\nx\n```") }][..]),
     ) {
         let front = if front_matter { "---\npaths:\n  - \"*.rs\"\n---\n" } else { "" };
         let plain = format!("{front}{}{}", blocks.join("\n\n"), if last_break { "\n" } else { "" });

@@ -9,6 +9,7 @@ pub mod wording;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
@@ -35,7 +36,23 @@ pub struct Promotion {
     pub digest: String,
 }
 
+/// A person said no to the lesson as a rule.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Refusal {
+    pub date: Option<Date>,
+    /// As it was proposed. A later run may word the lesson anew.
+    pub text: Option<String>,
+    pub because: Option<String>,
+}
+
 impl Lesson {
+    /// The words that a person decided on, or else its own.
+    pub fn decided_words(&self) -> &str {
+        let refused = self.refused.as_ref().and_then(|refusal| refusal.text.as_deref());
+        self.promoted.as_ref().map(|promotion| promotion.text.as_str()).or(refused).unwrap_or(self.rule())
+    }
+
     pub fn promote(&mut self, rule: &WrittenRule, at: Timestamp) {
         let at = Timestamp::from_second(at.as_second()).unwrap_or(at);
         self.promoted = Some(Promotion { at, file: rule.file.clone(), text: rule.text.clone(), digest: rule.digest() });

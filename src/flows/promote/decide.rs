@@ -4,8 +4,8 @@ use super::patterns::Pattern;
 use super::{Fate, Mode, Promoted, Proposal, Run, Sorted};
 use crate::domain::error::{Error, Result};
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::{Decision, Lesson, LessonId};
-use crate::domain::promotion::{Policy, held_back};
+use crate::domain::lesson::{Lesson, LessonId};
+use crate::domain::promotion::{Policy, Refusal, held_back};
 use crate::domain::text::one_line;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -212,7 +212,8 @@ impl Run<'_> {
     }
 
     fn reject(&self, proposal: &mut Proposal) -> Result<()> {
-        let decision = Decision { because: self.options.named.because.clone(), date: Some(self.project.today()) };
+        let (text, because) = (Some(proposal.draft.wording.text.clone()), self.options.named.because.clone());
+        let decision = Refusal { date: Some(self.project.today()), text, because };
         self.update(|ledger| {
             let id = ledger.find(proposal.id.as_str())?;
             ledger.lessons.entry(id).or_default().refused = Some(decision);

@@ -82,7 +82,7 @@ pub fn consolidate(
         .map(|(id, lesson)| Group {
             known: Some(id.clone()),
             members: (0..mistakes.len()).filter(|at| owners[*at].as_ref() == Some(id)).collect(),
-            rule: lesson.promoted.as_ref().map_or(lesson.rule(), |promotion| &promotion.text).to_owned(),
+            rule: lesson.decided_words().to_owned(),
             ..Group::default()
         })
         .collect();
@@ -172,7 +172,8 @@ fn with_builtin(
             ..Default::default()
         });
     }
-    for grown in grouping::grow(&Affinity::new(&points, &vec![None; points.len()]), seeds) {
+    let grown = grouping::grow(&Affinity::new(&points, &vec![None; points.len()]), seeds);
+    for grown in placing::join_alike(&points, grown) {
         let at = grown.members.iter().find_map(|point| stands_for.get(point).copied()).unwrap_or(groups.len());
         if at == groups.len() {
             groups.push(Group::default());

@@ -78,7 +78,7 @@ impl Proposal {
         let has_agents_file = files.root.join(AGENTS).exists();
         let old = before.clone().unwrap_or_else(|| targets::opening(file, target.kind, &self.globs, has_agents_file));
         let form = match target.kind {
-            Kind::Checklist => Form::ChecklistItem,
+            Kind::Checklist => Form::ChecklistItem { named: wording.is_named },
             Kind::Patterns => Form::Pattern { code: wording.example.as_deref() },
             Kind::Agents | Kind::Scoped => Form::Bullet { named: wording.is_named },
         };

@@ -12,7 +12,7 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Lesson, LessonId};
 use crate::domain::markdown::{Outline, Position};
 use crate::domain::promotion::Policy;
-use crate::domain::promotion::targets::{self, CLAUDE, Kind, Target};
+use crate::domain::promotion::targets::{self, AGENTS, CLAUDE, Kind, Target};
 use crate::domain::promotion::wording::{Wording, title};
 use crate::domain::rules::WrittenRule;
 use crate::domain::text::{clip, one_line};
@@ -169,8 +169,11 @@ impl Run<'_> {
             proposal.draft.wording.limit_to(&stated);
         }
         let refused = ledger.lessons.values().filter(|lesson| lesson.refused.is_some());
-        let refused =
-            refused.map(|lesson| WrittenRule { file: TURNED_DOWN.into(), heading: None, text: lesson.rule().into() });
+        let refused = refused.map(|lesson| WrittenRule {
+            file: TURNED_DOWN.into(),
+            heading: None,
+            text: lesson.decided_words().into(),
+        });
         let rules = files.rules_for(&target, &touched).into_iter().chain(refused);
         let mut rules: Vec<(f32, WrittenRule)> =
             rules.map(|rule| (placing::overlap(&point, &rule.text), rule)).collect();
@@ -253,7 +256,8 @@ impl Placing {
             return Position::Section(has(suggested).unwrap_or_else(|| title(suggested)));
         }
         sections.retain(|section| *kind != Kind::Patterns || section.level == outline.section_level());
-        let fallback = if *kind == Kind::Agents { AGENT_SECTION } else { GENERAL };
+        let fallback =
+            if self.target.is_loaded_as(AGENTS) || self.target.is_loaded_as(CLAUDE) { AGENT_SECTION } else { GENERAL };
         let only = sections.first().filter(|only| sections.len() == 1 && only.bullets > 0 && *kind != Kind::Agents);
         let found = placing::section(&self.point, &sections, *kind != Kind::Patterns).or(only);
         Position::Section(found.map_or(fallback, |section| &section.title).to_owned())

@@ -1,5 +1,6 @@
-//! With no model: whether a rule is already written down, and which heading it belongs under. Both go by shared words.
+//! With no model: which comments say the same, whether a rule is written down, and where it belongs. All by words.
 
+use super::grouping::{Group, Hold};
 use super::point::Point;
 use crate::domain::markdown::Section;
 use crate::domain::pattern;
@@ -8,15 +9,42 @@ use crate::domain::pattern;
 pub const COVERS: f32 = 0.75;
 pub const RELATES: f32 = 0.5;
 
+/// Two comments are alike when this share of their words is common to both.
+const ALIKE: f32 = 0.55;
+/// So many members stand for a group.
+const COMPARED: usize = 4;
+
+/// Joins groups that say the same in much the same words. Affinity leans on code and meaning, which a plan lacks.
+pub fn join_alike(points: &[Point], mut groups: Vec<Group>) -> Vec<Group> {
+    let alike = |a: &Point, b: &Point| {
+        let shared = a.words.intersection(&b.words).count();
+        shared > 1 && 2.0 * shared as f32 >= ALIKE * (a.words.len() + b.words.len()) as f32 && !opposed(a, b)
+    };
+    groups.sort_by_key(|group| group.hold != Hold::Pinned);
+    let mut joined: Vec<Group> = Vec::new();
+    for group in groups {
+        let sample = |group: &Group| group.members.iter().take(COMPARED).map(|at| &points[*at]).collect::<Vec<_>>();
+        let ours = if group.hold == Hold::Pinned { Vec::new() } else { sample(&group) };
+        match joined.iter_mut().find(|other| sample(other).iter().any(|a| ours.iter().any(|b| alike(a, b)))) {
+            Some(other) => other.members.extend(group.members),
+            None => joined.push(group),
+        }
+    }
+    joined
+}
+
+/// "Use X, not Y" and "use Y, not X" have the same words.
+fn opposed(a: &Point, b: &Point) -> bool {
+    forbidden(a).zip(forbidden(b)).is_some_and(|(ours, theirs)| ours != theirs && a.body.prose.contains(theirs))
+}
+
 /// How much of `rule` the other says too, from 0 to 1.
 pub fn overlap(rule: &Point, other: &str) -> f32 {
     let other = Point::of_rule(other);
     let shared = rule.words.intersection(&other.words).count();
     let share = shared as f32 / rule.words.len().max(1) as f32;
-    // "Use X, not Y" and "use Y, not X" have the same words, and a long paragraph has many by chance.
-    let is_doubtful = forbidden(rule)
-        .is_some_and(|word| forbidden(&other).is_some_and(|theirs| theirs != word && rule.body.prose.contains(theirs)))
-        || other.words.len() > 4 * rule.words.len() + 8;
+    // A long paragraph has many of the words by chance.
+    let is_doubtful = opposed(rule, &other) || other.words.len() > 4 * rule.words.len() + 8;
     match shared {
         0 | 1 if rule.words.len() > shared => 0.0,
         _ if is_doubtful => share.min(RELATES - 0.01),
@@ -31,7 +59,7 @@ fn forbidden(rule: &Point) -> Option<&str> {
     found.map(|found| found.extract::<1>().1[0])
 }
 
-/// A heading on the rule's subject, or else one for conventions at large. With `lists`, it must have bullets.
+/// A heading on the rule's subject, or else one for conventions at large. With `lists`, those with bullets go first.
 pub fn section<'a>(rule: &Point, sections: &'a [Section], lists: bool) -> Option<&'a Section> {
     let about_code = pattern!(r"(?i)\b(cod(e|ing)|development|working|general|style)\b");
     let general = pattern!(
@@ -40,19 +68,18 @@ pub fn section<'a>(rule: &Point, sections: &'a [Section], lists: bool) -> Option
     let elsewhere =
         pattern!(r"(?i)\b(git|commits?|branch\w*|test\w*|doc\w*|placement|guides|\w+-specific|variant|css)\b");
     let score = |section: &Section| {
-        let words = Point::of_rule(&section.title).words;
+        let words = Point::of_rule(&general.replace_all(&section.title, "")).words;
         let shared = words.intersection(&rule.words).count();
         let is_general = general.is_match(&section.title) && !elsewhere.is_match(&section.title);
-        match shared * 2 >= words.len().max(1) {
-            true => 3 + shared,
-            false => usize::from(is_general) * (1 + usize::from(about_code.is_match(&section.title))),
+        let is_for_code = is_general && about_code.is_match(&general.replace(&section.title, ""));
+        match (shared * 2 > words.len(), section.bullets > 0 || !lists) {
+            (true, true) => 4 + shared,
+            (_, true) => usize::from(is_general) * 2 + usize::from(is_for_code),
+            (_, false) => usize::from(is_for_code),
         }
     };
-    let open = sections.iter().rev().filter(|section| !lists || section.bullets > 0);
-    open.map(|section| (score(section), section))
-        .filter(|(score, _)| *score > 0)
-        .max_by_key(|(score, _)| *score)
-        .map(|(_, section)| section)
+    let scored = sections.iter().rev().map(|section| (score(section), section)).filter(|(score, _)| *score > 0);
+    scored.max_by_key(|(score, _)| *score).map(|(_, section)| section)
 }
 
 /// Whether a comment says of itself that it holds beyond its own line.
