@@ -90,6 +90,8 @@ fn one_bad_name_stops_all_and_says_why() {
     world.run(&["promote", "--from", "3"]).fails(2, "does not apply", "--policy validated");
     world.write(CONFIG, "[targets]\nagents = ['*']\n");
     world.run(&["promote", "--approve", &id, "--to", "shop/app.py"]).fails(2, "not a file that", "[targets]");
+    world.write(CONFIG, "[targets]\nagents = ['new/../../outside.md']\nchecklists = []\npatterns = []\n");
+    world.run(&["promote", "--approve", &id]).fails(3, "no file to write", "[targets]");
     assert_eq!(world.git(&["status", "--porcelain"]), "");
 }
 
@@ -111,7 +113,7 @@ fn a_quotation_that_is_no_rule_needs_a_persons_words_and_others_text_is_inert() 
     world.learn(&[says(1, local), says(2, local), says(3, lively), says(4, lively)]).ok();
     world.run(&["promote", "--approve", &world.lesson("None").id]).fails(2, "one spot", "--text");
     world.run(&["promote", "--approve", &world.lesson("oncall").id]).ok();
-    assert!(world.read("AGENTS.md").contains("`@secrets.md`") && !world.read("AGENTS.md").contains(" <b>"));
+    assert!([" @", " <b>"].iter().all(|live| !world.read("AGENTS.md").contains(live)));
 }
 
 #[test]
@@ -192,6 +194,8 @@ fn a_model_drafts_and_places_and_approval_writes_what_was_shown() {
     let (run, asked) = world.converse(|| world.run(&["promote", "--judge", "host", "--json"]), reply);
     assert!(proposals(run).iter().any(|each| each["reason"] == "a one-off") && asked.len() == 4);
     assert_eq!(world.read(LEDGER), saved);
+    let elsewhere = ["promote", "--dry-run", "--approve", &world.lesson("log.info").id, "--to", "CLAUDE.md"];
+    world.run(&elsewhere).ok().prints("+- Report through the logger");
     world.run(&["promote", "--approve", &world.lesson("log.info").id]).ok();
     assert!(world.read("AGENTS.md").contains("plain\n- Report through the logger, see `@x.md`\n"));
 }

@@ -118,7 +118,7 @@ impl Member<'_> {
         let line = |byte: usize| source.lines_around(&(byte..byte));
         let first = line(hit.bytes.start);
         let above = first.start.checked_sub(1).map(|end| &source.text[line(end)]);
-        let above = above.filter(|above| pattern!(r"(?i-u)^[^a-z0-9]*precedent:").is_match(above));
+        let above = above.filter(|above| pattern!(r"^[^0-9A-Za-z]*precedent:").is_match(above));
         let last = line(hit.bytes.end.saturating_sub(1).max(hit.bytes.start));
         [&source.text[first], &source.text[last]].into_iter().chain(above).any(|line| self.is_silenced_by(line))
     }

@@ -85,6 +85,7 @@ impl Allowed {
     pub fn may_edit(&self, path: &str) -> bool {
         let is_barred = |name: &str| file_name(path).eq_ignore_ascii_case(name);
         pattern!(r"\.mdc?$").is_match(path)
+            && path.split(['/', '\\']).all(|part| part != "..")
             && !is_barred("SKILL.md")
             && !(self.policy == Policy::Validated && is_barred(CLAUDE))
     }

@@ -58,7 +58,8 @@ impl Wording {
 
     /// Says in words which paths it is for, where the file that it goes to does not.
     pub fn limit_to(&mut self, globs: &[String]) {
-        self.text = format!("{} (when {}).", self.text.trim_end_matches('.'), scope::describe(globs));
+        let limit = format!(" (when {}).", scope::describe(globs));
+        self.text = format!("{}{limit}", self.text.trim_end_matches(&limit).trim_end_matches('.'));
     }
 }
 

@@ -52,6 +52,8 @@ pub struct Proposal {
     pub change: Option<Change>,
     pub fate: Fate,
     pub(super) is_early: bool,
+    /// No model need draft it.
+    pub(super) is_worded: bool,
     /// Of the lesson's words when it was drafted.
     pub(super) seal: String,
 }

@@ -51,18 +51,19 @@ impl Run<'_> {
             let lesson = &ledger.lessons[&pattern.id];
             let mut proposal = self.proposal(pattern, lesson);
             let as_shown = shown.remove(&pattern.id).filter(|(under, seal, _)| {
-                let is_redirected = self.options.named.to.is_some() && self.options.named.approves(&pattern.id, ledger);
-                [*under, Policy::Accepted].contains(&policy)
-                    && *seal == proposal.seal
-                    && !self.options.named.is_empty()
-                    && !is_redirected
+                [*under, Policy::Accepted].contains(&policy) && *seal == proposal.seal && !self.options.named.is_empty()
             });
             if let Some(at) = &lesson.superseded_by {
                 let item = lesson.promoted.as_ref().map(|promotion| promotion.text.clone()).unwrap_or_default();
                 proposal.draft.sorted = Sorted::Covered { at: at.clone(), item };
                 done.push(proposal);
             } else if let Some((_, _, draft)) = as_shown {
-                done.push(Proposal { draft, ..proposal });
+                let proposal = Proposal { draft, is_worded: true, ..proposal };
+                // Sent to another file, it keeps its words and is placed anew.
+                match self.options.named.to.is_some() && self.options.named.approves(&pattern.id, ledger) {
+                    true => fresh.push((pattern, lesson, proposal)),
+                    false => done.push(proposal),
+                }
             } else {
                 fresh.push((pattern, lesson, proposal));
             }
@@ -95,6 +96,7 @@ impl Run<'_> {
         let wording = Wording::of(lesson, self.options.policy);
         Proposal {
             id: pattern.id.clone(),
+            is_worded: pattern.is_early || (lesson.rule.is_some() && wording.objection.is_none()),
             draft: Drafted {
                 wording,
                 file: String::new(),
@@ -116,15 +118,12 @@ impl Run<'_> {
     /// Has the model draft each rule that is not in a person's own words.
     fn word(&self, fresh: &mut Vec<(&Pattern, &Lesson, Proposal)>, reader: &mut Reader) -> Result<()> {
         let policy = self.options.policy;
-        let wants_draft = |pattern: &Pattern, lesson: &Lesson| {
-            !pattern.is_early && (lesson.rule.is_none() || Wording::of(lesson, policy).objection.is_some())
-        };
-        let questions = (fresh.iter().filter(|(pattern, lesson, _)| wants_draft(pattern, lesson)))
+        let questions = (fresh.iter().filter(|(_, _, proposal)| !proposal.is_worded))
             .map(|(pattern, lesson, _)| DraftRule::new(lesson, &pattern.context, policy != Policy::Triaged));
         let Some(answers) = reader.ask("Drafting rules", questions)? else { return Ok(()) };
         let mut answers = answers.into_iter();
-        fresh.retain_mut(|(pattern, lesson, Proposal { draft, .. })| {
-            if !wants_draft(pattern, lesson) {
+        fresh.retain_mut(|(_, lesson, Proposal { draft, is_worded, .. })| {
+            if *is_worded {
                 return true;
             }
             let Some(answer) = answers.next().flatten() else { return false };
@@ -211,10 +210,11 @@ impl Placing {
             }
         };
         draft.file.clone_from(&target.path);
-        draft.position = self.section(&outline, answer.as_ref().map(|answer| answer.section.as_str()), policy);
-        if let Position::Section(title) = &draft.position {
-            draft.section.clone_from(title);
+        if !matches!(draft.sorted, Sorted::Skipped(_)) {
+            draft.sorted = Sorted::New;
         }
+        draft.position = self.section(&outline, answer.as_ref().map(|answer| answer.section.as_str()), policy);
+        draft.section = if let Position::Section(title) = &draft.position { title.clone() } else { GENERAL.into() };
         let Some((rule, covers)) = related.filter(|_| draft.sorted == Sorted::New) else { return };
         let (at, item) = (
             rule.heading.iter().fold(rule.file.clone(), |file, heading| format!("{file}:{heading}")),
