@@ -146,7 +146,10 @@ impl Run<'_> {
             triage.count(&mut proposals, base, &mut next, project.today());
         }
         self.prepare(&mut proposals, &verdicts)?;
-        self.remember(&proposals)?;
+        // Words or a file tried out with `--dry-run` must not stick to a later, plain `--approve`.
+        if options.named.text.is_none() && options.named.to.is_none() {
+            self.remember(&proposals)?;
+        }
         let elsewhere = (root != top).then(|| root.to_owned());
         let mut promoted = Promoted { basis, proposals, elsewhere, spent, unanswered, problems: Vec::new() };
         if options.mode == Mode::Apply {
