@@ -16,6 +16,7 @@ use crate::domain::{pattern, scope};
 /// A suggestion that changes more places is a rewrite, and a longer change is not one name for another.
 const MAX_CHANGES: usize = 6;
 const MAX_CHANGE_TOKENS: usize = 5;
+const MAX_GUESSES: usize = 4;
 const MAX_CONTEXT_TOKENS: usize = 2;
 
 pub struct Substitution<'a> {
@@ -104,6 +105,10 @@ fn asked_in(Settled { thread, .. }: &Settled) -> BTreeMap<(String, String), Use>
         found.extend(
             old.iter().position(|token| *token == from).map(|at| ((from.to_owned(), to.to_owned()), place(at, None))),
         );
+    } else if let Some(to) = only_named(&body.prose, &old) {
+        // "Use Y" does not say in place of what. Each call is a guess, and only the right one recurs and passes its proof.
+        let calls = (0..old.len()).filter(|at| is_word(old[*at]) && old.get(at + 1) == Some(&"("));
+        found.extend(calls.take(MAX_GUESSES).map(|at| ((old[at].to_owned(), to.to_owned()), place(at, None))));
     }
     found.retain(|(old, new), _| old.len() > 2 && new.len() > 1 && !is_filler(old) && !is_inflection(old, new));
     found
@@ -127,6 +132,13 @@ fn in_words<'a>(prose: &'a str, code: &[&str]) -> Option<(&'a str, &'a str)> {
     pairs.find(|(old, new)| code.contains(old) && !code.contains(new) && !is_filler(new))
 }
 
+/// The Y of a plain "use Y", where the commented code lacks it.
+fn only_named<'a>(prose: &'a str, code: &[&str]) -> Option<&'a str> {
+    let is_hedged = pattern!(r"(?i)\b(maybe|may|might|not sure|perhaps|could also|if you)\b").is_match(prose);
+    let named = pattern!(r"(?i)\b(?:use|prefer) (?:`(\w[\w.:]*\w)[(`]|(\w+(?:[_.]\w\w+)+|\w{6,}$))").captures(prose)?;
+    named.get(1).or(named.get(2)).map(|name| name.as_str()).filter(|name| !is_hedged && !code.contains(name))
+}
+
 /// Tokens, with a dotted name as one, and line ends.
 fn names_and_marks(code: &str) -> Vec<&str> {
     pattern!(r"\w+(?:(?:\.|::)\w+)*|[^\w\s]|\n").find_iter(code).take(600).map(|token| token.as_str()).collect()
@@ -139,8 +151,8 @@ fn is_inflection(old: &str, new: &str) -> bool {
 }
 
 impl Substitution<'_> {
-    /// Checks to try in turn: the whole habit if the edits show more of it, then the name alone, then the name among
-    /// the neighbours that it always had.
+    /// Checks to try in turn: the whole habit if the edits show more of it, then the name alone, then the name as a
+    /// word, then among the neighbours that it always had.
     pub fn checks(&self) -> Vec<Check> {
         let shared = |side: fn(&Use) -> &Vec<String>| -> Vec<String> {
             let first = side(&self.uses[0]).iter().enumerate();
@@ -168,6 +180,11 @@ impl Substitution<'_> {
         let mut candidates: Vec<(String, Option<String>)> =
             usual_tail.map(|tail| (format!("{name}.*{}", spaced(tail)), None)).into_iter().collect();
         candidates.push((alone.0, Some(alone.1).filter(|_| usual_tail.is_none())));
+        if !is_call {
+            // As a word of a sentence, and not as part of a path, an address or a longer name.
+            let in_prose = format!(r"(\s){}([,;]?\s|\.?$)", regex::escape(&self.old));
+            candidates.push((in_prose, Some(format!("${{1}}{}${{2}}", self.new))));
+        }
         if !before.is_empty() || after.len() > usize::from(is_call) {
             let in_context = format!(r"({}\s*){name}(\s*{})", spaced(&before), spaced(&after));
             candidates.push((in_context, Some(format!("${{1}}{}${{2}}", self.new))));
