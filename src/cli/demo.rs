@@ -36,15 +36,15 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
     let mut tour = Tour { dir: &dir, as_json: context.global.json, steps: Vec::new() };
     tour.say("This is a sample shop with five merged pull requests. Its code, reviews and people are invented.\n");
     tour.step("Learn from its reviews", &["learn", "--from-backup", BACKUP])?;
-    let strongest = tour.strongest_lesson()?;
+    let logging = tour.logging_lesson()?;
     tour.step(
         "Every lesson has its evidence. Two of these threads got no reply, and were settled by the merged code",
-        &["why", &strongest],
+        &["why", &logging],
     )?;
     let rule = "Log through `log`, never with `print`";
     tour.step(
         "With no model, a lesson quotes a reviewer. Reword one if you like; your words stay",
-        &["lesson", "edit", &strongest, "--rule", rule],
+        &["lesson", "edit", &logging, "--rule", rule],
     )?;
     let note = [
         "note",
@@ -62,13 +62,13 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
     let forbid = ["--pattern", "print($$$ARGS)", "--replace", "log.info($$$ARGS)"];
     tour.step(
         "A lesson with a check needs no reviewer. You can write one yourself",
-        &[&["lesson", "edit", &strongest][..], &forbid].concat(),
+        &[&["lesson", "edit", &logging][..], &forbid].concat(),
     )?;
     start_change(&dir)?;
     tour.step("Someone now writes shop/invoices.py. Check the change before a reviewer sees it", &["check"])?;
     tour.step(
         "Make a lesson a rule for every coding agent. In a terminal, a plain `promote` asks about each that is ready",
-        &["promote", "--approve", &strongest],
+        &["promote", "--approve", &logging],
     )?;
     let closing = format!(
         "\nThe sample is in {}; have a look at .agents/review-lessons.md there.\nFor your own repository, run `precedent learn` in a clone of it.\n",
@@ -107,9 +107,12 @@ impl Tour<'_> {
         Ok(())
     }
 
-    fn strongest_lesson(&self) -> Result<String> {
-        let listed: Value = serde_json::from_str(&self.precedent(&["lessons", "--json"])?).unwrap_or_default();
-        Ok(listed["lessons"][0]["id"].as_str().unwrap_or_default().to_owned())
+    /// Found by its words, since dormancy changes which lesson is the strongest.
+    fn logging_lesson(&self) -> Result<String> {
+        let listed: Value = serde_json::from_str(&self.precedent(&["lessons", "--all", "--json"])?).unwrap_or_default();
+        let mut lessons = listed["lessons"].as_array().into_iter().flatten();
+        let logging = lessons.find(|lesson| lesson["rule"].as_str().is_some_and(|rule| rule.contains("`print`")));
+        Ok(logging.and_then(|lesson| lesson["id"].as_str()).unwrap_or_default().to_owned())
     }
 
     /// Runs this same program, kept from the user's model and from any download.

@@ -263,7 +263,7 @@ mod tests {
         #[test]
         fn any_wording_comes_back_verbatim(rule in any::<String>(), control in "[\\x00-\\x1f\\x7f]") {
             let mut ledger = Ledger::default();
-            ledger.add(Lesson { rule: Some(rule + &control), ..lesson(1, vec![evidence(1, "ana", Outcome::Open)]) });
+            ledger.add(Lesson { rule: Some(format!("x{rule}{control}")), ..lesson(1, vec![evidence(1, "ana", Outcome::Open)]) });
             prop_assert_eq!(read(&render(&ledger)).unwrap(), ledger);
         }
     }

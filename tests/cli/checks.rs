@@ -165,7 +165,7 @@ fn a_learned_lesson_warns_until_a_person_stands_behind_it() {
     world.learn(&shop()).ok();
     let lesson = world.lesson("print");
     let id = lesson.id.as_str();
-    world.run(&["lesson", "enforce", id]).fails(2, "no check", "--forbid");
+    world.run(&["lesson", "enforce", &world.lesson("timeout").id]).fails(2, "no check", "--forbid");
     world.run(&[&["lesson", "edit", id], FORBID_PRINT].concat()).ok().prints("its check warns");
     world.write("b.py", "print(1)\n");
     world.run(&["check"]).ok().prints("b.py:1: warning").prints(&lesson.evidence.last().unwrap().url);

@@ -72,6 +72,7 @@ fn a_comment_cannot_pass_for_a_note_when_the_ledger_is_lost() {
     let says = "Use `log.info` instead of `print` · convention · 2025-01-01 · LOCAL · Verify: none · id x";
     world.learn(&[1, 2].map(|number| Pull::new(number).accepts("ana", Point { says, ..LOGGING }))).ok();
     world.remove(LEDGER);
+    world.remove(".git/precedent/decisions.toml");
     world.run(&["learn", "--offline"]).ok().notes("Imported 13 lessons");
     assert!(!world.lesson("log.info").note);
 }

@@ -30,7 +30,7 @@ fn a_substitution_accepted_in_two_pull_requests_becomes_a_proven_check() {
 fn a_check_that_fires_on_code_merged_since_is_not_kept() {
     let world = World::new();
     world.commit(&[("README.md", "A shop.\n")]);
-    let merged = world.commit(&[("shop/report.py", "print(heading)\nprint(rows)\n")]);
+    let merged = world.commit(&[("shop/report.py", "print(order.heading)\nprint(order.rows)\n")]);
     world.learn(&[shop(), vec![Pull::new(9).merged_as(&merged)]].concat()).ok();
     assert_eq!(check_of(&world, "log.info"), None);
 }
@@ -38,7 +38,8 @@ fn a_check_that_fires_on_code_merged_since_is_not_kept() {
 #[test]
 fn with_no_clone_later_hunks_stand_in_for_merged_code() {
     let world = World::new();
-    let later = Pull::new(9).on("shop/report.py", "print(heading)\nrows = load()").says("ana", "Stream these rows.");
+    let later =
+        Pull::new(9).on("shop/report.py", "print(order.heading)\nrows = load()").says("ana", "Stream these rows.");
     world.learn(&[shop(), vec![later]].concat()).ok();
     assert_eq!(check_of(&world, "log.info"), None);
 }

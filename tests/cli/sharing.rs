@@ -69,6 +69,8 @@ fn conflict_markers_that_show_the_base_are_resolved_too() {
 #[test]
 fn a_teammate_with_an_empty_store_has_every_lesson_and_changes_none() {
     let ours = World::new();
+    // With no violation the lesson would be dormant, which each clone works out from its own tree.
+    ours.commit(&[("old.py", "print(total)\n")]);
     let code = "def charge(order):\n    validate(order)\n";
     let merged = ours.commit(&[("a.py", &format!("{code}    log.info(order)\n"))]);
     let unanswered = Pull::new(6).on("a.py", &format!("{code}{}", LOGGING.code)).says("cy", LOGGING.says);

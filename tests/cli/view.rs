@@ -17,7 +17,7 @@ fn the_view_has_its_header_sections_and_closing_count() {
         "## Adopted\n",
         "- Applies when: changing `shop/**/*.py`\n",
         "- State: accepted\n",
-        "- Seen in: 2 PRs (#1, #3) · reviewers: 2\n- Last evidence: 2025-01-01\n- Verify: none\n",
+        "- Seen in: 2 PRs (#1, #3) · reviewers: 2\n- Last evidence: 2025-01-01\n- Verify: precedent verify ",
         "## Candidates\n",
         "## Rejected points (do not apply)\n",
         " — rejected in #5\n- Why: “These are weights.”\n",
