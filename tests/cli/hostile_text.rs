@@ -73,7 +73,8 @@ fn a_comment_cannot_pass_for_a_note_when_the_ledger_is_lost() {
     world.learn(&[1, 2].map(|number| Pull::new(number).accepts("ana", Point { says, ..LOGGING }))).ok();
     world.remove(LEDGER);
     world.remove(".git/precedent/decisions.toml");
-    world.run(&["learn", "--offline"]).ok().notes("Imported 13 lessons");
+    world.run(&["learn", "--offline"]).ok();
+    assert_eq!(world.lessons().iter().filter(|lesson| lesson.note).count(), 13);
     assert!(!world.lesson("log.info").note);
 }
 
