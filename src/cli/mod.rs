@@ -14,6 +14,7 @@ mod lessons;
 mod note;
 mod output;
 mod progress;
+mod promote;
 mod threads;
 mod verify;
 mod why;
@@ -58,6 +59,7 @@ enum Command {
     Note(note::NoteArgs),
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
+    Promote(promote::PromoteArgs),
     Backtest(backtest::BacktestArgs),
     Demo(demo::DemoArgs),
     Doctor(doctor::DoctorArgs),
@@ -153,6 +155,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Verify(args) => verify::run(&args, context),
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
+        Command::Promote(args) => promote::run(args, context),
         Command::Backtest(args) => backtest::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),

@@ -6,6 +6,7 @@ use super::check::{Check, Proof};
 use super::error::{Error, Result};
 use super::lesson::{Draft, Evidence, Lesson, LessonId};
 use super::people::{People, Role};
+use super::promotion::candidates::Candidate;
 use super::thread::{Source, ThreadKey};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -180,6 +181,9 @@ impl Ledger {
         wording.choose("verify_text", &mut lesson.verify_text, other.verify_text, &mut displaced);
         wording.choose("superseded_by", &mut lesson.superseded_by, other.superseded_by, &mut displaced);
         wording.choose("dismissed", &mut lesson.dismissed, other.dismissed, &mut displaced);
+        wording.choose("promoted", &mut lesson.promoted, other.promoted, &mut displaced);
+        wording.choose("refused", &mut lesson.refused, other.refused, &mut displaced);
+        lesson.candidate = Candidate::unite(lesson.candidate.take(), other.candidate);
         wording.choose("enforced", &mut lesson.enforced, other.enforced, &mut displaced);
         wording.choose_check(lesson, other.check, other.proof, &mut displaced);
         lesson.draft = better_draft(lesson.draft.take(), other.draft, wording);

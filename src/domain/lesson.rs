@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::check::{Check, Proof};
 use super::digest;
 use super::people::Role;
+use super::promotion::candidates::Candidate;
+use super::promotion::{Promotion, Refusal};
 use super::scope;
 use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
 
@@ -76,6 +78,11 @@ pub struct Lesson {
     pub superseded_by: Option<String>,
     /// Of that rule's text, by which it is found again. Without it, the pointer is a person's and stays.
     pub rule_digest: Option<String>,
+    pub promoted: Option<Promotion>,
+    /// It stays a lesson, and is never proposed again.
+    pub refused: Option<Refusal>,
+    /// Its count under the `triaged` policy.
+    pub candidate: Option<Candidate>,
     /// What it depended on, and is gone.
     pub retired: Option<String>,
     /// Lessons that cannot be followed together with this one.
@@ -227,6 +234,9 @@ impl Lesson {
         let reworded = self.rule.is_some() || self.when.is_some() || self.look_at.is_some();
         let decided = self.note.is_some()
             || self.dismissed.is_some()
+            || self.promoted.is_some()
+            || self.refused.is_some()
+            || self.candidate.is_some()
             || self.enforced.is_some()
             || self.check.as_ref().is_some_and(|check| check.by.is_none())
             || (self.superseded_by.is_some() && self.rule_digest.is_none());

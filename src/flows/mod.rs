@@ -6,4 +6,5 @@ pub mod demo;
 pub mod doctor;
 pub mod learn;
 pub mod project;
+pub mod promote;
 pub mod verify;

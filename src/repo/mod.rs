@@ -2,11 +2,14 @@
 
 pub mod change;
 pub mod config;
+pub mod cursor;
 pub mod files;
 pub mod git;
 pub mod ledger_file;
 pub mod merged;
+pub mod plans;
 pub mod remotes;
+pub mod rule_files;
 pub mod source_file;
 pub mod spare;
 pub mod store;

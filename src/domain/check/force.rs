@@ -21,8 +21,8 @@ impl Force {
     /// `None` if the lesson has no check.
     pub fn of(lesson: &Lesson, assessment: &Assessment) -> Option<Self> {
         lesson.check.as_ref()?;
-        // A rule that only a judge matched with the lesson has a digest, and nobody approved that match.
-        let is_promoted = lesson.superseded_by.is_some() && lesson.rule_digest.is_none();
+        // A rule that only a judge matched with the lesson has a digest too, and nobody approved that match.
+        let is_promoted = lesson.is_rule() || (lesson.superseded_by.is_some() && lesson.rule_digest.is_none());
         Some(match (assessment.activity, assessment.standing) {
             (Activity::Dismissed, _) => Self::Stopped("dismissed"),
             (Activity::Retired, _) => Self::Stopped("retired"),

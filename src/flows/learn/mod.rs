@@ -3,6 +3,7 @@
 mod admission;
 mod builtin;
 mod evidence;
+mod fetch;
 mod mining;
 mod model;
 mod options;
@@ -18,6 +19,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::builtin::Corpus;
+pub use self::fetch::fetch;
 use self::mining::ProvingGround;
 use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
@@ -101,7 +103,7 @@ pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
     let attempt = || {
         let store = Store::open(&project.workspace.store_path())?;
         let (people, tree) = (project.people(&ledger), Tree::read(&project.workspace)?);
-        let rules = tree.rules(&project.config.rule_files)?;
+        let rules = tree.rules(&[project.config.rule_files.clone(), ledger.promoted_files()].concat())?;
         Run { project, options, store: &store, base: &ledger, people, tree, rules }.run()
     };
     match attempt() {

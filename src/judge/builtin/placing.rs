@@ -1,0 +1,101 @@
+//! With no model: which comments say the same, whether a rule is written down, and where it belongs. All by words.
+
+use super::grouping::{Group, Hold};
+use super::point::Point;
+use crate::domain::markdown::Section;
+use crate::domain::pattern;
+
+/// The share of a rule's words that another must have to cover it, or to be enhanced by it.
+pub const COVERS: f32 = 0.75;
+pub const RELATES: f32 = 0.5;
+
+/// Two comments are alike when this share of their words is common to both.
+const ALIKE: f32 = 0.55;
+/// So many members stand for a group.
+const COMPARED: usize = 4;
+
+/// Joins groups that say the same in much the same words. Affinity leans on code and meaning, which a plan lacks.
+pub fn join_alike(points: &[Point], mut groups: Vec<Group>) -> Vec<Group> {
+    let alike = |a: &Point, b: &Point| {
+        let shared = a.words.intersection(&b.words).count();
+        shared > 1 && 2.0 * shared as f32 >= ALIKE * (a.words.len() + b.words.len()) as f32 && !opposed(a, b)
+    };
+    groups.sort_by_key(|group| group.hold != Hold::Pinned);
+    let mut joined: Vec<Group> = Vec::new();
+    for group in groups {
+        let sample = |group: &Group| group.members.iter().take(COMPARED).map(|at| &points[*at]).collect::<Vec<_>>();
+        let ours = if group.hold == Hold::Pinned { Vec::new() } else { sample(&group) };
+        match joined.iter_mut().find(|other| sample(other).iter().any(|a| ours.iter().any(|b| alike(a, b)))) {
+            Some(other) => other.members.extend(group.members),
+            None => joined.push(group),
+        }
+    }
+    joined
+}
+
+/// "Use X, not Y" and "use Y, not X" have the same words.
+fn opposed(a: &Point, b: &Point) -> bool {
+    forbidden(a).zip(forbidden(b)).is_some_and(|(ours, theirs)| ours != theirs && a.body.prose.contains(theirs))
+}
+
+/// How much of `rule` the other says too, from 0 to 1.
+pub fn overlap(rule: &Point, other: &str) -> f32 {
+    let other = Point::of_rule(other);
+    let shared = rule.words.intersection(&other.words).count();
+    let share = shared as f32 / rule.words.len().max(1) as f32;
+    // A long paragraph has many of the words by chance.
+    let is_doubtful = opposed(rule, &other) || other.words.len() > 4 * rule.words.len() + 8;
+    match shared {
+        0 | 1 if rule.words.len() > shared => 0.0,
+        _ if is_doubtful => share.min(RELATES - 0.01),
+        _ => share,
+    }
+}
+
+/// The name that a rule says not to use.
+fn forbidden(rule: &Point) -> Option<&str> {
+    let found = pattern!(r"(?i)\b(?:not|never|instead of|rather than|avoid)(?: use| with)? `([^`]+)`")
+        .captures(&rule.body.prose);
+    found.map(|found| found.extract::<1>().1[0])
+}
+
+/// A heading on the rule's subject, or else one for conventions at large. With `lists`, those with bullets go first.
+pub fn section<'a>(rule: &Point, sections: &'a [Section], lists: bool) -> Option<&'a Section> {
+    let about_code = pattern!(r"(?i)\b(cod(e|ing)|development|working|general|style)\b");
+    let general = pattern!(
+        r"(?i)\b(conventions?|style|rules|guidelines|standards|practices|preferences|general|common (gaps|mistakes|pitfalls))\b"
+    );
+    let elsewhere =
+        pattern!(r"(?i)\b(git|commits?|branch\w*|test\w*|doc\w*|placement|guides|\w+-specific|variant|css)\b");
+    let score = |section: &Section| {
+        let words = Point::of_rule(&general.replace_all(&section.title, "")).words;
+        let shared = words.intersection(&rule.words).count();
+        let is_general = general.is_match(&section.title) && !elsewhere.is_match(&section.title);
+        let is_for_code = is_general && about_code.is_match(&general.replace(&section.title, ""));
+        match (shared * 2 > words.len(), section.bullets > 0 || !lists) {
+            (true, true) => 4 + shared,
+            (_, true) => usize::from(is_general) * 2 + usize::from(is_for_code),
+            (_, false) => usize::from(is_for_code),
+        }
+    };
+    let scored = sections.iter().rev().map(|section| (score(section), section)).filter(|(score, _)| *score > 0);
+    scored.max_by_key(|(score, _)| *score).map(|(_, section)| section)
+}
+
+/// Whether a comment says of itself that it holds beyond its own line.
+pub fn sounds_systemic(comment: &str) -> bool {
+    pattern!(r"(?i)\b(always|never|everywhere|throughout|systemic|(all|every) (other|the other)|across the)\b")
+        .is_match(comment)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_opposite_rule_does_not_cover() {
+        let rule = Point::of_rule("Use `Decimal` for money, not `float`");
+        assert!(overlap(&rule, "Money is `Decimal`, never `float`.") >= COVERS);
+        assert!(overlap(&rule, "Use `float` for money, not `Decimal`") < RELATES);
+    }
+}
