@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Context;
 use super::output::{self, Report};
 use crate::domain::error::{Error, OrFail, Result};
-use crate::flows::demo::{BACKUP, build, start_change};
+use crate::flows::demo::{BACKUP, build, start_change, third_merged};
 use crate::repo::files::CHECK_DISK;
 
 /// Make a small repository with an invented review history, and run the real commands on it
@@ -59,13 +59,15 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Ask what matters for the file that you, or your agent, are about to write",
         &["lessons", "shop/invoices.py"],
     )?;
-    let forbid = ["--pattern", "print($$$ARGS)", "--replace", "log.info($$$ARGS)"];
-    tour.step(
-        "A lesson with a check needs no reviewer. You can write one yourself",
-        &[&["lesson", "edit", &logging][..], &forbid].concat(),
-    )?;
     start_change(&dir)?;
-    tour.step("Someone now writes shop/invoices.py. Check the change before a reviewer sees it", &["check"])?;
+    tour.step(
+        "Someone now writes shop/invoices.py. A check that `learn` mined catches it before a reviewer has to",
+        &["check"],
+    )?;
+    tour.step(
+        "See what the first three pull requests would have taught the last two",
+        &["backtest", "--split", &third_merged(context.now)],
+    )?;
     tour.step(
         "Make a lesson a rule for every coding agent. In a terminal, a plain `promote` asks about each that is ready",
         &["promote", "--approve", &logging],

@@ -87,8 +87,9 @@ fn the_demo_needs_no_token_network_or_git_identity() {
         .prints("invented")
         .prints("$ precedent learn")
         .prints("accepted (code)")
-        .prints("shop/invoices.py:2: warning");
-    assert!(outside.at("sample").lessons().iter().filter(|lesson| lesson.prs.len() > 1).count() >= 3);
+        .prints("shop/invoices.py:2: warning")
+        .prints("a check would have made 1 first");
+    assert!(outside.at("sample").lessons().iter().filter(|lesson| lesson.standing == "adopted").count() >= 3);
     assert!(outside.at("sample").lesson("Log through").evidence[0].says.contains("print"));
     assert!(outside.at("sample").read("AGENTS.md").contains("- Log through `log`"));
     assert!(outside.proxy.asked().is_empty());

@@ -61,6 +61,12 @@ pub fn build(dir: &Path, now: Timestamp) -> Result<()> {
     }
     files::write_atomic(&dir.join(".gitignore"), format!("/{BACKUP}\n").as_bytes())?;
 
+    // Older code that still goes against the lessons. With none, they would be dormant from the start.
+    let legacy = "def export(order):\n    print(order.id, float(order.total))\n";
+    files::write_atomic(&dir.join("shop/legacy.py"), legacy.as_bytes())?;
+    git.run(&["add", "--all"])?;
+    git.run(&["commit", "--quiet", "--message", "Start the shop"])?;
+
     let History { pull: pulls } =
         toml_text::parse(include_str!("history.toml"), Path::new("history.toml"), "reinstall precedent")?;
     for (pull, number) in pulls.iter().zip(1..) {
@@ -80,6 +86,11 @@ pub fn build(dir: &Path, now: Timestamp) -> Result<()> {
         files::write_atomic(&dir.join(format!("{BACKUP}/pulls/{number}.json")), format!("{backup:#}\n").as_bytes())?;
     }
     Ok(())
+}
+
+/// A date between the third pull request and the fourth.
+pub fn third_merged(now: Timestamp) -> String {
+    now.checked_sub(WEEK * 5 / 2).unwrap_or(now).strftime("%Y-%m-%d").to_string()
 }
 
 /// Leaves a new file in the working tree that repeats an old mistake.
