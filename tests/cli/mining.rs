@@ -36,6 +36,18 @@ fn a_check_that_fires_on_code_merged_since_is_not_kept() {
 }
 
 #[test]
+fn a_check_that_becomes_noisy_loses_its_proof() {
+    let world = World::new();
+    world.commit(&[("README.md", "A shop.\n")]);
+    world.learn(&shop()).ok();
+    let merged = world.commit(&[("shop/report.py", "print(heading)\n")]);
+    let later = (10..40).map(|number| Pull::new(number).merged_as(&merged));
+    world.learn(&shop().into_iter().chain(later).collect::<Vec<_>>()).ok().notes("has lost its proof");
+    world.write("shop/new.py", "print(total)\n");
+    assert_eq!(world.run(&["check", "--json"]).ok().json()["findings"], json!([]));
+}
+
+#[test]
 fn with_no_clone_later_hunks_stand_in_for_merged_code() {
     let world = World::new();
     let later =

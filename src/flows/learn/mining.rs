@@ -1,7 +1,7 @@
 //! Mines checks with no model, from the substitutions that reviewers keep asking for.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
@@ -14,7 +14,7 @@ use crate::domain::people::People;
 use crate::domain::progress::Progress;
 use crate::domain::proving::{Passed, prove};
 use crate::domain::reading::gives_orders;
-use crate::domain::thread::Settled;
+use crate::domain::thread::{Settled, ThreadKey};
 use crate::judge::builtin::point::Point;
 use crate::judge::builtin::substitution::{Substitution, recurring};
 use crate::repo::git::Git;
@@ -23,6 +23,9 @@ use crate::repo::store::Store;
 
 /// The store's key for the substitutions that failed their proof, each with how many threads it then had.
 const UNPROVEN: &str = "unproven substitutions";
+/// The store's key for how many pull requests it held when the checks were last proven.
+const PROVEN_AT: &str = "proven at";
+const PULLS_BETWEEN_PROOFS: usize = 25;
 
 /// The code that passed review. It is read only if there is a check to prove.
 pub struct ProvingGround<'a> {
@@ -45,6 +48,40 @@ impl<'a> ProvingGround<'a> {
         let passed = merged::passed(self.store, self.git)?;
         Ok(self.passed.get_or_init(|| passed))
     }
+}
+
+/// Holds the mined checks against the code merged since, once there is enough of it. One that has become noisy loses its
+/// proof, and stops. A check that a person stands behind is theirs to stop.
+pub fn prove_again(ledger: &mut Ledger, by_key: &HashMap<ThreadKey, &Settled>, ground: &ProvingGround) -> Result<()> {
+    let pulls = ground.store.pull_statuses()?.len();
+    match ground.store.get::<usize>(PROVEN_AT)? {
+        Some(then) if pulls < then + PULLS_BETWEEN_PROOFS => return Ok(()),
+        Some(_) => {}
+        None => return ground.store.set(PROVEN_AT, &pulls),
+    }
+    for (id, lesson) in ledger
+        .lessons
+        .iter_mut()
+        .filter(|(_, lesson)| lesson.enforced.is_none() && lesson.promoted.is_none() && lesson.note.is_none())
+    {
+        let Some((check, proof)) = lesson.trusted_check().filter(|check| check.is_mined()).zip(lesson.proof.as_ref())
+        else {
+            continue;
+        };
+        let examples = proof.examples.iter().map(|example| example.thread);
+        let keys: BTreeSet<ThreadKey> = lesson.evidence.keys().copied().chain(examples).collect();
+        // A clone that lacks some of the threads cannot tell.
+        let Some(mut threads) = keys.iter().map(|key| by_key.get(key).copied()).collect::<Option<Vec<&Settled>>>()
+        else {
+            continue;
+        };
+        threads.sort_by_key(|settled| settled.thread.point.at);
+        if let Err(reason) = prove(check.clone(), &threads, ground.passed()?) {
+            ground.progress.notice(&format!("The check of {id} has lost its proof and stops, as {reason}"));
+            lesson.proof = None;
+        }
+    }
+    ground.store.set(PROVEN_AT, &pulls)
 }
 
 pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: &ProvingGround) -> Result<()> {

@@ -282,7 +282,9 @@ impl Run<'_> {
             let vectors = vectors::vectors(&gists, self.store, embeddings, progress)?;
             progress.stage("Grouping threads", None);
             corpus.learn(&vectors, &mut ledger, &self.people);
-            mining::mine(&mut ledger, threads, &self.people, &self.ground())?;
+            let ground = &self.ground();
+            mining::prove_again(&mut ledger, by_key, ground)?;
+            mining::mine(&mut ledger, threads, &self.people, ground)?;
             Ok((
                 ledger,
                 embeddings == Embeddings::Off
@@ -305,6 +307,7 @@ impl Run<'_> {
                 model::Steps { asker, store, embeddings, progress, people, ground, threads, by_key, rejudge };
             let considered = steps.run(&mut ledger, self.rules.as_deref().unwrap_or_default())?;
             if !asker.is_held_up() {
+                mining::prove_again(&mut ledger, by_key, ground)?;
                 mining::mine(&mut ledger, threads, people, ground)?;
             }
             Ok((ledger, considered))
