@@ -19,7 +19,7 @@ const MAX_EXAMPLE_BYTES: usize = 1500;
 const MAX_ALARMS_PER_1000: u64 = 1;
 /// For each pull request in which reviewers caught it, they may have let it through in so many.
 const MAX_MISSES_PER_CATCH: usize = 3;
-const ENOUGH_LINES: u64 = 1000;
+pub const ENOUGH_LINES: u64 = 1000;
 
 /// Added lines of a merged pull request, which stood together in one file.
 #[derive(Debug, Clone)]
@@ -183,7 +183,7 @@ fn replacement_holds(check: &Compiled, examples: &[Example]) -> bool {
         Some(squeezed(&fixed) == squeezed(example.right.as_ref()?))
     };
     let verdicts: Vec<bool> = examples.iter().filter_map(reproduces).collect();
-    verdicts.iter().filter(|same| **same).count() * 2 >= verdicts.len().max(1)
+    !verdicts.is_empty() && !verdicts.contains(&false)
 }
 
 #[cfg(test)]

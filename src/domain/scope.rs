@@ -46,6 +46,16 @@ pub fn kinds<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
     paths.map(file_kind).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+/// Narrows `globs` to `chosen`. A chosen folder keeps their kinds of file, and any other chosen glob stands as it is.
+pub fn within(globs: &[String], chosen: &[String]) -> Vec<String> {
+    let kinds: Vec<&String> = globs.iter().filter(|glob| !glob.contains(['/', '!'])).collect();
+    let narrowed = |glob: &String| match glob.strip_suffix("/**").or(glob.strip_suffix('/')) {
+        Some(folder) if !kinds.is_empty() => kinds.iter().map(|kind| format!("{folder}/**/{kind}")).collect(),
+        _ => vec![glob.clone()],
+    };
+    chosen.iter().flat_map(narrowed).chain(globs.iter().filter(|glob| glob.starts_with('!')).cloned()).collect()
+}
+
 pub fn describe(globs: &[String]) -> String {
     if globs.is_empty() {
         return "making any change".to_owned();
@@ -109,6 +119,12 @@ mod tests {
         let globs = covering(["app/[id]/a.ts", "app/[id]/x/b.tsx"].into_iter());
         assert_eq!(globs, ["app/[[]id[]]/**/*.ts", "app/[[]id[]]/**/*.tsx"]);
         assert!(compile(&globs).unwrap().is_match("app/[id]/c.ts"));
+    }
+
+    #[test]
+    fn a_chosen_folder_narrows_kinds_of_file() {
+        let narrowed = within(&["*.py".into(), "!tests/".into()], &["src/".into(), "tool.py".into()]);
+        assert_eq!(narrowed, ["src/**/*.py", "tool.py", "!tests/"]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::learn::{self, Embeddings, Judging, vectors};
 use super::project::Project;
-use crate::domain::check::Force;
+use crate::domain::check::{Example, Force};
 use crate::domain::cutoff::as_of;
 use crate::domain::error::{Error, Result};
 use crate::domain::ledger::Ledger;
@@ -138,7 +138,11 @@ fn run_checks(
     project.progress.stage("Replaying", None);
     let mut passed = merged::passed(store, &project.workspace.git)?;
     passed.fragments.retain(|fragment| fragment.merged_at >= split);
-    let examples: Vec<_> = later.iter().filter_map(|settled| example(settled)).collect();
+    // Only the commented lines themselves, and not where the comment was argued down.
+    let upheld = later.iter().filter(|settled| settled.verdict.outcome != Outcome::Rejected);
+    let examples: Vec<Example> = upheld
+        .filter_map(|settled| Some(Example { wrong: settled.thread.spot.as_ref()?.code(), ..example(settled)? }))
+        .collect();
     let replay = |ranked: &Ranked| {
         let check = ranked
             .lesson

@@ -15,10 +15,10 @@ fn a_substitution_accepted_in_two_pull_requests_becomes_a_proven_check() {
     let world = World::new();
     world.commit(&[("shop/old.py", "pass\n")]);
     world.learn(&shop()).ok();
-    assert!(check_of(&world, "log.info").unwrap().contains(r"\\bprint\\b"));
+    assert!(check_of(&world, "log.info").unwrap().contains("print($$$ARGS)"));
     assert_eq!([check_of(&world, "timeout"), check_of(&world, "Decimal")], [None, None]);
 
-    world.write("shop/old.py", "print(total)\nblueprint(total)\n");
+    world.write("shop/old.py", "print(total)\nblueprint(total)\nself.printer.print(x)  # print(x)\n");
     let findings = world.run(&["check", "--json"]).ok().json()["findings"].take();
     assert_eq!(
         json!([findings.as_array().unwrap().len(), findings[0]["line"], findings[0]["level"]]),
@@ -45,6 +45,25 @@ fn a_check_that_becomes_noisy_loses_its_proof() {
     world.learn(&shop().into_iter().chain(later).collect::<Vec<_>>()).ok().notes("has lost its proof");
     world.write("shop/new.py", "print(total)\n");
     assert_eq!(world.run(&["check", "--json"]).ok().json()["findings"], json!([]));
+}
+
+#[test]
+fn an_enforced_check_that_was_edited_out_of_its_proof_does_not_pass_in_silence() {
+    let world = World::new();
+    world.learn(&shop()).ok();
+    world.run(&["lesson", "enforce", &world.lesson("log.info").id]).ok();
+    world.write(LEDGER, world.read(LEDGER).replace(r#"paths = ["*.py"]"#, r#"paths = ["*.py", "*.pyi"]"#));
+    world.write("new.py", "print(total)\n");
+    world.run(&["check"]).exits(4).notes("has changed since it was proven");
+}
+
+#[test]
+fn a_fix_leaves_a_string_that_spans_lines_as_it_is() {
+    let world = World::new();
+    world.note("Use bar", &["--pattern", "foo($A)", "--replace", "bar($A)"]);
+    world.write("new.py", "if x:\n    foo(\"\"\"a\nb\"\"\")\n");
+    world.run(&["check", "--fix"]).ok();
+    assert_eq!(world.read("new.py"), "if x:\n    bar(\"\"\"a\nb\"\"\")\n");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use super::Check;
 use crate::domain::lesson::Lesson;
+use crate::domain::scope;
 use crate::domain::standing::{Activity, Assessment, Standing};
 use crate::domain::text::code_span;
 
@@ -60,11 +61,12 @@ impl Display for Force {
 }
 
 impl Lesson {
-    /// Its check as it is run: one that names no paths takes those that a person gave the lesson.
+    /// Its check as it is run. Paths that a person gave the lesson stand in where it names none, and narrow a mined one.
     pub fn scoped_check(&self) -> Option<Check> {
         let mut check = self.check.clone()?;
-        if check.paths.is_empty() {
-            check.paths = self.paths.clone().unwrap_or_default();
+        let chosen = self.paths.as_deref().unwrap_or_default();
+        if check.paths.is_empty() || (check.is_mined() && !chosen.is_empty()) {
+            check.paths = scope::within(&check.paths, chosen);
         }
         Some(check)
     }

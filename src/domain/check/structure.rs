@@ -100,8 +100,20 @@ impl Structure {
                 };
                 let end = end - parse.offset;
                 let replacement = replace.filter(|_| end <= source.text.len());
+                let captured = |name: &str| {
+                    let nodes = matched
+                        .get_env()
+                        .get_match(name)
+                        .cloned()
+                        .map_or_else(|| matched.get_env().get_multiple_matches(name), |node| vec![node]);
+                    let bytes =
+                        nodes.first().zip(nodes.last()).map(|(first, last)| first.range().start..last.range().end);
+                    bytes.and_then(|bytes| {
+                        source.text.get(bytes.start.checked_sub(parse.offset)?..bytes.end - parse.offset)
+                    })
+                };
                 let replacement =
-                    replacement.and_then(|with| String::from_utf8(with.generate_replacement(&matched)).ok());
+                    replacement.map(|with| fill(with, &source.text[source.lines_around(&(start..start))], captured));
                 found.push((start..end.min(source.text.len()), replacement));
             }
         }
@@ -109,6 +121,15 @@ impl Structure {
         found.dedup_by_key(|(bytes, _)| bytes.clone());
         found
     }
+}
+
+/// Puts what was captured into a template, byte for byte. ast-grep's own replacer indents it anew, and so would change
+/// a string that spans lines. Only the template's further lines take the indent of `line`.
+fn fill<'a>(template: &str, line: &str, captured: impl Fn(&str) -> Option<&'a str>) -> String {
+    let indent = &line[..line.len() - line.trim_start().len()];
+    let template = template.replace('\n', &format!("\n{indent}"));
+    let variable = pattern!(r"\$(?:\$\$)?([A-Z_][A-Z_0-9]*)");
+    variable.replace_all(&template, |name: &regex::Captures| captured(&name[1]).unwrap_or_default()).into_owned()
 }
 
 fn whole_words<'a>(word: &'a Finder<'static>, text: &'a str) -> impl Iterator<Item = usize> + 'a {

@@ -52,11 +52,19 @@ impl<'a> Suite<'a> {
                 Some((id, lesson, force, lesson.scoped_check()?))
             })
             .collect();
-        let (members, broken): (Vec<_>, _) =
+        let (members, mut broken): (Vec<_>, Vec<_>) =
             running.into_par_iter().partition_map(|(id, lesson, force, check)| match check.compile() {
                 Ok(compiled) => rayon::iter::Either::Left(Member { id, lesson, force, check, compiled }),
                 Err(problem) => rayon::iter::Either::Right((id, problem)),
             });
+        // A gate must not turn green because its check was edited out of its proof.
+        let is_lapsed = |lesson: &Lesson| {
+            lesson.enforced.is_some() && Force::of(lesson, &assess(lesson, people)) == Some(Force::Unproven)
+        };
+        let lapsed = ledger.lessons.iter().filter(|(id, lesson)| wanted(id, lesson) && is_lapsed(lesson));
+        broken.extend(lapsed.map(|(id, _)| {
+            (id, "it is enforced, but has changed since it was proven; remove its `by` to make it yours".to_owned())
+        }));
         let mut scopes: HashMap<_, Vec<usize>> = HashMap::new();
         for (at, Member { check, .. }) in members.iter().enumerate().filter(|(_, m)| m.compiled.reads_text()) {
             scopes.entry((&check.paths, &check.language, check.pattern.is_some())).or_default().push(at);

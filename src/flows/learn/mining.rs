@@ -12,7 +12,7 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Lesson, LessonId};
 use crate::domain::people::People;
 use crate::domain::progress::Progress;
-use crate::domain::proving::{Passed, prove};
+use crate::domain::proving::{ENOUGH_LINES, Passed, prove};
 use crate::domain::reading::gives_orders;
 use crate::domain::thread::{Settled, ThreadKey};
 use crate::judge::builtin::point::Point;
@@ -81,6 +81,8 @@ pub fn prove_again(ledger: &mut Ledger, by_key: &HashMap<ThreadKey, &Settled>, g
             lesson.proof = None;
         }
     }
+    // What failed before may pass on the code merged since.
+    ground.store.set(UNPROVEN, &BTreeMap::<String, usize>::new())?;
     ground.store.set(PROVEN_AT, &pulls)
 }
 
@@ -103,7 +105,13 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
     let passed = ground.passed()?;
     let proven: Vec<_> = due
         .par_iter()
-        .map(|found| found.checks().into_iter().find_map(|check| prove(check, &found.threads, passed).ok()))
+        .map(|found| {
+            found
+                .checks()
+                .into_iter()
+                .find_map(|check| prove(check, &found.threads, passed).ok())
+                .filter(|(_, proof)| !found.is_slight() || proof.quiet_lines >= ENOUGH_LINES)
+        })
         .collect();
     for (found, proven) in due.iter().zip(proven) {
         let Some((check, proof)) = proven else {

@@ -9,6 +9,7 @@ use super::point::is_filler;
 use super::topics::{is_comment, is_documentation};
 use crate::domain::body::Body;
 use crate::domain::check::Check;
+use crate::domain::hunk::Spot;
 use crate::domain::proving::was_taken;
 use crate::domain::thread::{BUILTIN, Outcome, Settled};
 use crate::domain::tokens::is_word;
@@ -168,46 +169,68 @@ impl Substitution<'_> {
         before.reverse();
         let name = format!(r"\b{}\b", regex::escape(&self.old));
         let is_call = after.first().is_some_and(|token| token == "(");
-        let alone = if is_call {
-            (format!(r"{name}(\s*\()"), format!("{}${{1}}", self.new))
-        } else {
-            (name.clone(), self.new.clone())
+        let blank = Check {
+            paths: scope::kinds(self.spots().map(|spot| spot.path.as_str())),
+            by: Some(BUILTIN.to_owned()),
+            ..Check::default()
         };
+        let regex = |forbid: String, replace: Option<String>| Check {
+            forbid: Some(forbid),
+            replace,
+            unless: self.in_a_comment(&name),
+            ..blank.clone()
+        };
+        let between_groups = Some(format!("${{1}}{}${{2}}", self.new));
 
         let mut tails: Vec<&Vec<String>> = self.uses.iter().filter_map(|place| place.also_removed.as_ref()).collect();
         tails.retain(|tail| !tail.contains(&"\n".to_owned()));
         let usual_tail =
             tails.iter().find(|tail| tails.iter().filter(|other| other == tail).count() * 2 > self.uses.len());
-        let mut candidates: Vec<(String, Option<String>)> =
-            usual_tail.map(|tail| (format!("{name}.*{}", spaced(tail)), None)).into_iter().collect();
-        candidates.push((alone.0, Some(alone.1).filter(|_| usual_tail.is_none())));
-        if !is_call {
+        let mut checks: Vec<Check> =
+            usual_tail.map(|tail| regex(format!("{name}.*{}", spaced(tail)), None)).into_iter().collect();
+        let old = regex::escape(&self.old);
+        if is_call {
+            // Only a grammar tells a call from a definition, a method or a string, so only that may rewrite one.
+            let [pattern, replace] = [&self.old, &self.new].map(|name| Some(format!("{name}($$$ARGS)")));
+            checks.push(Check { pattern, replace: replace.filter(|_| usual_tail.is_none()), ..blank.clone() });
+            checks.push(regex(format!(r"(^|[^\w.]){old}\s*\("), None));
+        } else {
+            checks.push(regex(name.clone(), Some(self.new.clone()).filter(|_| usual_tail.is_none())));
             // As a word of a sentence, and not as part of a path, an address or a longer name.
-            let in_prose = format!(r"(\s){}([,;]?\s|\.?$)", regex::escape(&self.old));
-            candidates.push((in_prose, Some(format!("${{1}}{}${{2}}", self.new))));
+            checks.push(regex(format!(r"(\s){old}([,;]?\s|\.?$)"), between_groups.clone()));
         }
         // Two places can share their neighbours by chance.
         if self.uses.len() > 2 && (!before.is_empty() || after.len() > usize::from(is_call)) {
-            let in_context = format!(r"({}\s*){name}(\s*{})", spaced(&before), spaced(&after));
-            candidates.push((in_context, Some(format!("${{1}}{}${{2}}", self.new))));
+            checks.push(regex(format!(r"({}\s*){name}(\s*{})", spaced(&before), spaced(&after)), between_groups));
         }
-        let paths = scope::kinds(self.threads.iter().filter_map(|settled| settled.thread.path()));
-        // What was asked only of code is an ordinary word in a comment.
-        let in_code_only = self.threads.iter().flat_map(|settled| &settled.thread.spot).all(|spot| {
-            !is_documentation(&spot.path)
-                && !spot.commented.iter().any(|line| line.contains(&self.old) && is_comment(line))
-        });
-        let comment = format!(r"(^\s*(\*|--|#\s)|//|/\*).*{name}");
-        let unless: Vec<String> = in_code_only.then_some(comment).into_iter().collect();
-        let check = |(forbid, replace)| Check {
-            paths: paths.clone(),
-            unless: unless.clone(),
-            forbid: Some(forbid),
-            replace,
-            by: Some(BUILTIN.to_owned()),
-            ..Check::default()
+        checks
+    }
+
+    /// Whether it may be no more than a variable that was renamed twice. Only much quiet code can show otherwise.
+    pub fn is_slight(&self) -> bool {
+        let is_call = self.uses.iter().all(|place| place.after.first().is_some_and(|token| token == "("));
+        self.uses.len() == 2
+            && !is_call
+            && [&self.old, &self.new].iter().all(|name| name.chars().all(|c| c.is_ascii_lowercase()))
+    }
+
+    fn spots(&self) -> impl Iterator<Item = &Spot> {
+        self.threads.iter().flat_map(|settled| &settled.thread.spot)
+    }
+
+    /// What was asked only of code is an ordinary word in a comment.
+    fn in_a_comment(&self, name: &str) -> Vec<String> {
+        let in_prose = |spot: &Spot| {
+            is_documentation(&spot.path)
+                || spot.commented.iter().any(|line| line.contains(&self.old) && is_comment(line))
         };
-        candidates.into_iter().map(check).collect()
+        let marker = |spot: &Spot| match spot.path.rsplit('.').next().unwrap_or_default() {
+            "py" | "rb" | "sh" | "pl" | "r" | "ex" | "toml" | "yml" | "yaml" | "cmake" => "#",
+            "lua" | "sql" | "hs" => "--",
+            _ => r"(^\s*\*|(^|\s)//|/\*)",
+        };
+        let markers: BTreeSet<&str> = self.spots().map(marker).filter(|_| !self.spots().any(in_prose)).collect();
+        markers.into_iter().map(|marker| format!("{marker}.*{name}")).collect()
     }
 }
 
@@ -225,7 +248,8 @@ mod tests {
         let settled: Vec<Settled> = threads.map(|thread| Settled { verdict: settle(&thread), thread }).collect();
         recurring(&settled.iter().collect::<Vec<_>>())
             .iter()
-            .filter_map(|found| found.checks().remove(0).forbid)
+            .map(|found| found.checks().remove(0))
+            .filter_map(|check| check.forbid.or(check.pattern))
             .collect()
     }
 
@@ -235,7 +259,7 @@ mod tests {
             ("print(a)", "Use `log.info` instead of `print`."),
             ("x = print(b)", "```suggestion\nx = log.info(b)\n```"),
         ];
-        assert_eq!(mined(&comments), [r"\bprint\b(\s*\()"]);
+        assert_eq!(mined(&comments), ["print($$$ARGS)"]);
     }
 
     #[test]
