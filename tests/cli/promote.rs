@@ -192,7 +192,7 @@ fn a_model_drafts_and_places_and_approval_writes_what_was_shown() {
     };
     world.run(&["promote", "--judge", "host", "--estimate"]).ok().prints("About");
     let (run, asked) = world.converse(|| world.run(&["promote", "--judge", "host", "--json"]), reply);
-    assert!(proposals(run).iter().any(|each| each["reason"] == "a one-off") && asked.len() == 4);
+    assert!(proposals(run).iter().any(|each| each["reason"] == "a one-off") && asked.len() == 3);
     assert_eq!(world.read(LEDGER), saved);
     let elsewhere = ["promote", "--dry-run", "--approve", &world.lesson("log.info").id, "--to", "CLAUDE.md"];
     world.run(&elsewhere).ok().prints("+- Report through the logger");
@@ -216,4 +216,39 @@ fn why_gives_the_rate_before_and_after_and_learn_flags_a_rule_that_does_not_work
     world.learn(&[shop(), later].concat()).ok().prints("repeat it in #10, #11").prints("argued against in #12");
     let why = world.run(&["why", &logging]).ok();
     why.prints("40.0 per 100 pull requests (2 threads in 5 pull requests)").prints("50.0 per 100");
+}
+
+#[test]
+fn more_words_around_a_rejected_rule_do_not_bring_it_back() {
+    let world = World::new();
+    world.run(&["promote", "--reject", &world.note("Give every outgoing request a timeout", &[])]).ok();
+    world.note("Always give every outgoing HTTP request a timeout of some seconds", &[]);
+    assert_eq!(proposal(&world, "HTTP").unwrap()["sorted"], "skipped");
+}
+
+#[test]
+fn proposals_that_repeat_or_contradict_each_other_say_so() {
+    let world = learned(&[]);
+    world.run(&["promote"]).ok().never_says("Note:");
+    world.note("Close every file handle on the error path", &[]);
+    world.note("Close every file handle on error paths", &[]);
+    let (logging, timeout) = (world.lesson("log.info").id, world.lesson("timeout").id);
+    let draft = format!("{logging}.draft =");
+    world.write(LEDGER, world.read(LEDGER).replace(&draft, &format!("{logging}.conflicts = [\"{timeout}\"]\n{draft}")));
+    world.run(&["promote"]).ok().prints("much the same as").prints(&format!("conflicts with the lesson {timeout}"));
+}
+
+#[test]
+fn a_lesson_gone_quiet_is_marked_and_its_drafter_sees_what_came_after() {
+    let world = World::new();
+    let newer = "Emit structured events through `telemetry.emit`; plain `log.info` lines get dropped by dashboards.";
+    let later = |hours| Pull::new(hours).on("web/view.py", "x = 1").says("cy", newer).answers("Done.");
+    world.learn(&[shop(), vec![later(9000), later(9001)]].concat()).ok();
+    assert!(proposal(&world, "collector").unwrap()["warnings"][0].as_str().unwrap().contains("on 2025-01-01"));
+    assert_eq!(proposal(&world, "telemetry").unwrap()["warnings"], json!([]));
+
+    let skip = |asked: &Asked| asked.reply(json!({"rule": "", "name": "", "wrong": "", "right": "", "skip": "old"}));
+    let (_, asked) = world.converse(|| world.run(&["promote", "--judge", "host", "--json"]), skip);
+    let told: Vec<_> = asked.iter().filter(|asked| asked.input.contains("\nlater: ")).collect();
+    assert!(told.len() == 1 && told[0].input.contains("collector") && told[0].input.contains("telemetry"), "{asked:?}");
 }

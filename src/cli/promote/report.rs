@@ -113,7 +113,8 @@ pub fn change(proposal: &Proposal) -> String {
     };
     let mut text: String = printable(&change.diff()).lines().map(|line| coloured(line) + "\n").collect();
     let objection = proposal.draft.wording.objection.iter().map(|why| format!("It needs rewording: {why}."));
-    text.extend(objection.chain(change.warnings.clone()).map(|warning| hanging("  Note: ", &plain(&warning))));
+    let notes = objection.chain(proposal.cautions.clone()).chain(change.warnings.clone());
+    text.extend(notes.map(|warning| hanging("  Note: ", &plain(&warning))));
     text
 }
 
@@ -134,6 +135,8 @@ fn described(proposal: &Proposal) -> Value {
         Sorted::Skipped(why) => ("skipped", Some(why.clone())),
     };
     let threads = proposal.evidence.iter().map(|each| json!({"pr": each.pr, "outcome": each.outcome, "url": each.url}));
+    let warnings: Vec<&String> =
+        proposal.cautions.iter().chain(change.iter().flat_map(|change| &change.warnings)).collect();
     json!({
         "id": id,
         "name": draft.wording.name,
@@ -147,6 +150,6 @@ fn described(proposal: &Proposal) -> Value {
         "prs": proposal.prs,
         "evidence": threads.collect::<Value>(),
         "diff": change.as_ref().map(|change| change.diff()),
-        "warnings": change.as_ref().map_or(&[][..], |change| &change.warnings),
+        "warnings": warnings,
     })
 }

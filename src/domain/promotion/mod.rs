@@ -1,6 +1,7 @@
 //! How a lesson becomes a rule: when it is ready, and the facts that a person's yes or no leaves in the ledger.
 
 pub mod candidates;
+pub mod caution;
 pub mod effect;
 pub mod plan;
 pub mod targets;

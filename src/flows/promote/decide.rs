@@ -11,7 +11,7 @@ use crate::domain::text::one_line;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Choice {
     Approve,
-    /// This one, and every later one that needs no rewording.
+    /// This one, and every later one that needs no rewording and carries no caution.
     ApproveAll,
     Reword(String),
     Reject,
@@ -173,7 +173,7 @@ impl Run<'_> {
         for proposal in proposals.iter_mut().filter(|proposal| proposal.is_open()) {
             while proposal.fate == Fate::Pending {
                 proposal.refresh(self.files)?;
-                let is_fit = proposal.draft.wording.objection.is_none();
+                let is_fit = proposal.draft.wording.objection.is_none() && proposal.cautions.is_empty();
                 match if all && is_fit { Choice::Approve } else { approver.choose(proposal)? } {
                     choice @ (Choice::Approve | Choice::ApproveAll) => {
                         if self.approve(proposal, !all)? {

@@ -49,6 +49,8 @@ pub struct Proposal {
     pub evidence: Vec<Evidence>,
     /// The paths that it is for, should a path-scoped file have to be made.
     pub globs: Vec<String>,
+    /// Why a person should look twice. It is never approved along with others.
+    pub cautions: Vec<String>,
     pub change: Option<Change>,
     pub fate: Fate,
     pub(super) is_early: bool,

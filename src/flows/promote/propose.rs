@@ -12,6 +12,7 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Lesson, LessonId};
 use crate::domain::markdown::{Outline, Position};
 use crate::domain::promotion::Policy;
+use crate::domain::promotion::caution::{cautions, successors};
 use crate::domain::promotion::targets::{self, AGENTS, CLAUDE, Kind, Target};
 use crate::domain::promotion::wording::{Wording, title};
 use crate::domain::rules::WrittenRule;
@@ -49,7 +50,7 @@ impl Run<'_> {
         let (mut done, mut fresh) = (Vec::new(), Vec::new());
         for pattern in patterns {
             let lesson = &ledger.lessons[&pattern.id];
-            let mut proposal = self.proposal(pattern, lesson);
+            let mut proposal = self.proposal(pattern, lesson, ledger);
             let as_shown = shown.remove(&pattern.id).filter(|(under, seal, _)| {
                 [*under, Policy::Accepted].contains(&policy) && *seal == proposal.seal && !self.options.named.is_empty()
             });
@@ -68,7 +69,7 @@ impl Run<'_> {
                 fresh.push((pattern, lesson, proposal));
             }
         }
-        self.word(&mut fresh, reader)?;
+        self.word(&mut fresh, ledger, reader)?;
         if reader.is_held_up() {
             return Ok(done);
         }
@@ -76,23 +77,26 @@ impl Run<'_> {
         for (_, lesson, proposal) in &mut fresh {
             placings.push(self.aim(ledger, lesson, proposal)?);
         }
-        let questions = fresh.iter().zip(&placings).map(|((_, _, proposal), placing)| {
+        let is_asked = |proposal: &Proposal| !matches!(proposal.draft.sorted, Sorted::Skipped(_));
+        let asked = fresh.iter().zip(&placings).filter(|((_, _, proposal), _)| is_asked(proposal));
+        let questions = asked.map(|((_, _, proposal), placing)| {
             let rules: Vec<WrittenRule> = placing.rules.iter().map(|(_, rule)| rule.clone()).collect();
             PlaceRule::new(&proposal.draft.wording.text, &Outline::of(&placing.text).sections(), &rules)
         });
         let mut answers = reader.ask("Placing rules", questions)?.map(Vec::into_iter);
         for ((_, _, mut proposal), placing) in fresh.into_iter().zip(&placings) {
-            match answers.as_mut().map(|answers| answers.next().flatten()) {
+            match answers.as_mut().filter(|_| is_asked(&proposal)).map(|answers| answers.next().flatten()) {
                 Some(None) => continue,
                 answer => placing.sort(&mut proposal.draft, answer.flatten(), policy),
             }
             done.push(proposal);
         }
         done.sort_by_key(|proposal| patterns.iter().position(|pattern| pattern.id == proposal.id));
+        point_out_twins(&mut done);
         Ok(done)
     }
 
-    fn proposal(&self, pattern: &Pattern, lesson: &Lesson) -> Proposal {
+    fn proposal(&self, pattern: &Pattern, lesson: &Lesson, ledger: &Ledger) -> Proposal {
         let wording = Wording::of(lesson, self.options.policy);
         Proposal {
             id: pattern.id.clone(),
@@ -108,6 +112,7 @@ impl Run<'_> {
             prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),
             evidence: lesson.evidence_by_date().into_iter().map(|(_, evidence)| evidence.clone()).collect(),
             globs: lesson.paths(),
+            cautions: cautions(lesson, ledger),
             change: None,
             fate: Fate::Pending,
             is_early: pattern.is_early,
@@ -116,10 +121,11 @@ impl Run<'_> {
     }
 
     /// Has the model draft each rule that is not in a person's own words.
-    fn word(&self, fresh: &mut Vec<(&Pattern, &Lesson, Proposal)>, reader: &mut Reader) -> Result<()> {
+    fn word(&self, fresh: &mut Vec<(&Pattern, &Lesson, Proposal)>, ledger: &Ledger, reader: &mut Reader) -> Result<()> {
         let policy = self.options.policy;
-        let questions = (fresh.iter().filter(|(_, _, proposal)| !proposal.is_worded))
-            .map(|(pattern, lesson, _)| DraftRule::new(lesson, &pattern.context, policy != Policy::Triaged));
+        let questions = (fresh.iter().filter(|(_, _, proposal)| !proposal.is_worded)).map(|(pattern, lesson, _)| {
+            DraftRule::new(lesson, &successors(lesson, ledger), &pattern.context, policy != Policy::Triaged)
+        });
         let Some(answers) = reader.ask("Drafting rules", questions)? else { return Ok(()) };
         let mut answers = answers.into_iter();
         fresh.retain_mut(|(_, lesson, Proposal { draft, is_worded, .. })| {
@@ -175,7 +181,7 @@ impl Run<'_> {
         });
         let rules = files.rules_for(&target, &touched).into_iter().chain(refused);
         let mut rules: Vec<(f32, WrittenRule)> =
-            rules.map(|rule| (placing::overlap(&point, &rule.text), rule)).collect();
+            rules.map(|rule| (closeness(&proposal.draft.wording.text, &point, &rule), rule)).collect();
         rules.sort_by(|a, b| b.0.total_cmp(&a.0));
         rules.truncate(RULES_SHOWN);
         Ok(Placing { text: files.skim(&target.path), target, point, rules })
@@ -196,6 +202,23 @@ impl Run<'_> {
             drafted.map(|each| (each.id.clone(), (self.options.policy, each.seal.clone(), each.draft.clone()))),
         );
         self.store.set(SHOWN, &shown)
+    }
+}
+
+/// More words around what was turned down do not make it new.
+fn closeness(text: &str, point: &Point, rule: &WrittenRule) -> f32 {
+    let share = placing::overlap(point, &rule.text);
+    if rule.file == TURNED_DOWN { share.max(placing::overlap(&Point::of_rule(&rule.text), text)) } else { share }
+}
+
+/// Each was sorted against the files as they are, so nothing else tells that two of one run say the same.
+fn point_out_twins(proposals: &mut [Proposal]) {
+    let mut earlier: Vec<(&LessonId, &str)> = Vec::new();
+    for Proposal { id, draft, cautions, .. } in proposals.iter_mut().filter(|each| each.is_open() && !each.is_early) {
+        let point = Point::of_rule(&draft.wording.text);
+        let twin = earlier.iter().find(|(_, text)| placing::overlap(&point, text) >= COVERS);
+        cautions.extend(twin.map(|(other, _)| format!("It says much the same as {other}. One of them may do.")));
+        earlier.push((id, &draft.wording.text));
     }
 }
 

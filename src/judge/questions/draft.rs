@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::excerpt::line;
 use crate::domain::lesson::Lesson;
+use crate::domain::standing::date_of;
 use crate::judge::question::{Question, Tier, object, text};
 
 const THREADS: usize = 8;
@@ -28,16 +29,19 @@ pub struct Answer {
 }
 
 impl DraftRule {
+    /// `later` are lessons that may have replaced it.
     /// `context` is whatever else bears on it, such as the commits that fixed it.
-    pub fn new(lesson: &Lesson, context: &[String], may_name_code: bool) -> Self {
+    pub fn new(lesson: &Lesson, later: &[&Lesson], context: &[String], may_name_code: bool) -> Self {
         let naming = if may_name_code { "may" } else { "must not" };
         let point = lesson.candidate.as_ref().map_or(lesson.rule(), |candidate| &candidate.rule);
         let mut input = format!("The rule {naming} name functions, variables or files.\npoint: {}\n", line(point, 600));
         input.extend(lesson.when().map(|when| format!("when: {}\n", line(when, 200))));
         for (_, evidence) in lesson.evidence_by_date().into_iter().rev().take(THREADS) {
             let (path, says) = (line(evidence.path.as_deref().unwrap_or_default(), 200), line(&evidence.says, 500));
-            let _ = writeln!(input, "PR {} {path} ({}): {says}", evidence.pr, evidence.outcome);
+            let date = date_of(evidence.date);
+            let _ = writeln!(input, "PR {} {date} {path} ({}): {says}", evidence.pr, evidence.outcome);
         }
+        input.extend(later.iter().map(|other| format!("later: {}\n", line(other.rule(), 300))));
         input.extend(context.iter().take(THREADS).map(|more| format!("context: {}\n", line(more, 2500))));
         Self { input }
     }
