@@ -28,7 +28,7 @@ def without_a_model(bench: Bench) -> None:
     for lesson in lessons:
         check, proof = lesson["check"], lesson["proof"]
         noise = f"{proof['alarms']} alarms in {proof['quiet_lines']} lines"
-        print(f"  {check['forbid']}  in {' '.join(check['paths'])}: {noise}")
+        print(f"  {check.get('forbid') or check.get('pattern')}  in {' '.join(check['paths'])}: {noise}")
         print(f"      {lesson['draft']['rule']}")
 
 

@@ -93,7 +93,7 @@ fn the_whole_range_is_synced_first_or_nothing_moves() {
     validated(&world, &github, &[]).fails(3, "only 99", "again after");
     assert!(!world.has(STATE));
     github.state().quota = None;
-    validated(&world, &github, &["--from", "10"]).ok().prints("No valid findings in 120 PRs");
+    validated(&world, &github, &["--from", "10"]).ok().prints("No valid findings in 120 PRs").notes("#1 to #10 unread");
     assert_eq!(world.read(STATE), state(130));
 }
 
@@ -136,4 +136,14 @@ fn a_model_sees_the_fix_and_one_systemic_pitfall_becomes_a_pattern_with_code() {
     let written = world.read(PATTERNS);
     let pattern = "## Logging\n\n### No printing\n\nReport through the logger.\n\n```py\n# WRONG\nprint(x)\n\n# CORRECT\nlog.info(x)\n```\n";
     assert!(written.contains("(#models) · [Logging](#logging)\n") && written.ends_with(pattern), "{written}");
+}
+
+#[test]
+fn a_pattern_lists_only_the_pull_requests_that_the_policy_counted() {
+    let agreed = Pull::new(2).raises("cy", LOGGING).answers("Done, thanks.");
+    let pulls = vec![Pull::new(1).accepts("ana", LOGGING), agreed, Pull::new(3).accepts("bo", LOGGING)];
+    let (world, github) = (world(), GitHub::new(pulls));
+    world.run_on(&github, &["learn"]).ok();
+    assert_eq!(proposals(world.run(&["promote", "--json"]))[0]["prs"], json!([1, 2, 3]));
+    assert_eq!(proposals(validated(&world, &github, &["--json"]))[0]["prs"], json!([1, 3]));
 }

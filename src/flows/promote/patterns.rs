@@ -1,6 +1,6 @@
 //! Groups a policy's threads by root cause. Each group becomes a lesson, so that a yes or a no has a place to stay.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::reader::Reader;
 use crate::domain::error::Result;
@@ -33,6 +33,8 @@ pub struct Mistake {
 pub struct Pattern {
     pub id: LessonId,
     pub occurrences: usize,
+    /// Where those occurred. The lesson may know of more, which the policy does not count.
+    pub prs: BTreeSet<u64>,
     /// More for a model to draft from.
     pub context: Vec<String>,
     /// From a model, and else empty.
@@ -48,6 +50,7 @@ impl Pattern {
         Self {
             id: id.clone(),
             occurrences,
+            prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),
             context: vec![],
             name: String::new(),
             cause: String::new(),
@@ -100,13 +103,18 @@ pub fn consolidate(
         }
         let id = enter(&group, mistakes, &owners, policy, &reader.name(), ledger);
         let members = group.members.iter().map(|at| &mistakes[*at]);
+        let prs = members.clone().map(|each| each.evidence.pr).collect::<BTreeSet<_>>();
         let context = members.clone().filter_map(|each| each.fix.clone()).chain(members.map(|each| each.said.clone()));
         let lesson = &ledger.lessons[&id];
         match patterns.iter_mut().find(|pattern| pattern.id == id) {
-            Some(pattern) => pattern.occurrences += group.members.len(),
+            Some(pattern) => {
+                pattern.occurrences += group.members.len();
+                pattern.prs.extend(prs);
+            }
             None if lesson.is_decided() && lesson.superseded_by.is_none() => {}
             None => patterns.push(Pattern {
                 occurrences: group.members.len(),
+                prs,
                 context: context.collect(),
                 name: group.name,
                 cause: group.cause,

@@ -109,7 +109,7 @@ impl Run<'_> {
                 sorted: Sorted::New,
             },
             occurrences: pattern.occurrences,
-            prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),
+            prs: pattern.prs.clone(),
             evidence: lesson.evidence_by_date().into_iter().map(|(_, evidence)| evidence.clone()).collect(),
             globs: lesson.paths(),
             cautions: cautions(lesson, ledger),

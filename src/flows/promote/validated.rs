@@ -150,6 +150,13 @@ impl Run<'_> {
         let last = range.cursor.max(*last);
         cursor::save(&self.files.root, last, self.project.today())?;
         range.moved_to = Some(last);
+        if range.start > range.cursor {
+            let (before, start) = (range.cursor, range.start);
+            self.project.progress.notice(&format!(
+                "As `--from` asked, the cursor passed #{} to #{start} unread. `--from {before}` reads them.",
+                before + 1
+            ));
+        }
         self.store.set(SAME_DAY, &range.merged_today)
     }
 }
