@@ -20,8 +20,12 @@ impl WrittenRule {
 
     /// Stays the same when the rule is moved or wrapped anew.
     pub fn digest(&self) -> String {
-        digest::short(&self.text, 12)
+        digest_of(&self.text)
     }
+}
+
+pub fn digest_of(rule_text: &str) -> String {
+    digest::short(rule_text, 12)
 }
 
 /// Each paragraph and each list item of a file, under its nearest heading. Code blocks and front matter are not rules.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::promote::proposals;
-use crate::support::{Asked, LEDGER, Run, STORE, World};
+use crate::support::{Asked, LEDGER, Pull, Run, STORE, World};
 
 const CANDIDATES: &str = ".claude/pr-lesson-candidates.md";
 const DOCS: [(&str, &str); 2] = [
@@ -129,4 +129,18 @@ fn a_model_groups_by_cause_and_a_rule_that_names_a_function_is_held() {
     assert!(run(1).is_empty() && world.read(CANDIDATES).contains("## Candidate: Failure modes"));
     let id = run(2)[0]["id"].as_str().unwrap().to_owned();
     triaged(&world, &["--approve", &id]).fails(2, "names `getBuffer()`", "--text");
+}
+
+#[test]
+fn a_candidate_that_is_written_down_by_hand_waits_only_if_the_rule_goes() {
+    let world = World::new();
+    twice(&world);
+    world.write("CLAUDE.md", format!("- {}\n", DOCS[0].1));
+    triaged(&world, &[]).ok().prints("**Already covered by CLAUDE.md:** 1 (skipped)");
+    assert!(!world.read(CANDIDATES).contains("## Candidate"));
+
+    world.write("CLAUDE.md", "");
+    world.learn(&[Pull::new(9)]).ok();
+    triaged(&world, &[]).ok();
+    assert!(world.read(CANDIDATES).contains("ready for promotion"));
 }

@@ -13,7 +13,7 @@ use crate::domain::lesson::LessonId;
 use crate::domain::promotion::Policy;
 use crate::domain::promotion::candidates::{self, Candidate, Sighting};
 use crate::domain::promotion::wording::{name_of, unquoted};
-use crate::domain::{digest, secrets};
+use crate::domain::{digest, rules, secrets};
 use crate::judge::builtin::point::Point;
 use crate::judge::builtin::wording;
 use crate::repo::workspace::{CANDIDATES, within};
@@ -48,11 +48,22 @@ impl Triage {
                 self.added.push((candidate.name.clone(), sighting.about.clone()));
             }
         }
+        proposals.iter().for_each(|proposal| close_if_covered(proposal, next));
         proposals.retain(|proposal| !proposal.is_early);
         for proposal in proposals {
             let candidate = next.lessons.get(&proposal.id).and_then(|lesson| lesson.candidate.as_ref());
             proposal.prs.extend(candidate.iter().flat_map(|candidate| &candidate.seen).map(|sighting| sighting.pr));
         }
+    }
+}
+
+/// A candidate that someone has since written down by hand waits for nothing.
+fn close_if_covered(proposal: &Proposal, ledger: &mut Ledger) {
+    let Sorted::Covered { at, item } = &proposal.draft.sorted else { return };
+    let waiting =
+        ledger.lessons.get_mut(&proposal.id).filter(|lesson| lesson.candidate.is_some() && !lesson.is_decided());
+    if let Some(lesson) = waiting {
+        (lesson.superseded_by, lesson.rule_digest) = (Some(at.clone()), Some(rules::digest_of(item)));
     }
 }
 
