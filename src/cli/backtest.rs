@@ -15,7 +15,6 @@ use crate::domain::standing::date_of;
 use crate::domain::text::counted;
 use crate::domain::thread::ThreadKey;
 use crate::flows::backtest::{Backtest, LessonReplay, Replay, backtest};
-use crate::flows::learn::Judging;
 use crate::judge::spending::Budget;
 
 const LESSONS_SHOWN: usize = 20;
@@ -35,8 +34,7 @@ pub struct BacktestArgs {
 }
 
 pub fn run(args: &BacktestArgs, context: &Context) -> Result<Report> {
-    let judge = JudgingArgs { budget: args.budget, estimate: false, restart: false }.judge(context)?;
-    let judging = judge.map(|judge| Judging { judge, budget: args.budget, estimate: false, rejudge: false });
+    let judging = JudgingArgs { budget: args.budget, estimate: false, restart: false }.judging(context, false)?;
     let Backtest { split, replay, spent, unanswered } =
         backtest(&context.project()?, args.split, judging.as_ref(), context.embeddings(true))?;
     let Some(Replay { earlier_threads, later_threads, merged_lines, mut lessons }) = replay else {

@@ -46,7 +46,7 @@ pub fn check(ranked @ Ranked { lesson, .. }: &Ranked) -> Value {
     let Some((check, force)) = lesson.scoped_check().zip(ranked.force()) else { return Value::Null };
     let mut value = json!(check);
     value["force"] = json!(force.name());
-    value["proof"] = json!(lesson.proof.as_ref().filter(|_| lesson.is_proven()));
+    value["proof"] = json!(lesson.current_proof());
     value
 }
 

@@ -9,8 +9,8 @@ use super::Context;
 use super::output::{Exit, Report, plain};
 use crate::domain::error::{Error, Result};
 use crate::domain::text::counted;
+use crate::flows::learn::Judging;
 use crate::judge::asker::Unanswered;
-use crate::judge::backend::Chosen;
 use crate::judge::choice::choose;
 use crate::judge::host::OpenQuestion;
 use crate::judge::spending::{Budget, Spent};
@@ -31,7 +31,7 @@ pub struct JudgingArgs {
 
 impl JudgingArgs {
     /// `None` is the built-in judge.
-    pub fn judge(&self, context: &Context) -> Result<Option<Chosen>> {
+    pub fn judging(&self, context: &Context, rejudge: bool) -> Result<Option<Judging>> {
         let judge = choose(&context.judge())?;
         let unpriced = judge.iter().find(|judge| judge.fast.price.is_none() || judge.strong.price.is_none());
         match (unpriced, self.budget) {
@@ -43,7 +43,7 @@ impl JudgingArgs {
                 "the built-in judge costs nothing",
                 "name the judge to estimate for, as `--judge anthropic`",
             )),
-            _ => Ok(judge),
+            _ => Ok(judge.map(|judge| Judging { judge, budget: self.budget, estimate: self.estimate, rejudge })),
         }
     }
 }

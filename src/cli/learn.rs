@@ -18,7 +18,7 @@ use crate::domain::ranking::{ADOPTED_CAP, Ranked, rank};
 use crate::domain::standing::{Activity, Standing};
 use crate::domain::text::counted;
 use crate::domain::view::TARGET_THREADS;
-use crate::flows::learn::{Ended, History, Judging, Learned, Options, Scope, Tally, learn};
+use crate::flows::learn::{Ended, History, Learned, Options, Scope, Tally, learn};
 use crate::flows::project::{Project, Saved};
 use crate::repo::workspace::VIEW;
 
@@ -95,8 +95,7 @@ pub fn run(args: LearnArgs, context: &Context) -> Result<Report> {
             refresh: args.refresh,
         },
     };
-    let JudgingArgs { estimate, budget, restart } = args.judging;
-    let judging = args.judging.judge(context)?.map(|judge| Judging { judge, budget, estimate, rejudge: args.rejudge });
+    let (judging, restart) = (args.judging.judging(context, args.rejudge)?, args.judging.restart);
     let options = Options { history, scope, embeddings: context.embeddings(args.offline), judging, restart };
     let project = context.project()?;
     Ok(match learn(&project, &options)? {

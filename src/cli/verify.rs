@@ -71,7 +71,7 @@ fn state(ranked: &Ranked, result: Option<&Verification>) -> String {
         Some(0) => format!("dormant: no violations in {files}"),
         Some(count) => format!("active: {}, of {files} searched", counted(count, "violation")),
     };
-    let examples = ranked.lesson.proof.as_ref().filter(|_| ranked.lesson.is_proven()).map(|proof| proof.examples.len());
+    let examples = ranked.lesson.current_proof().map(|proof| proof.examples.len());
     let examples =
         examples.map(|all| format!(" · right on {} of {}", all - result.failures.len(), counted(all, "example")));
     format!("{count} · {force}{}", examples.unwrap_or_default())

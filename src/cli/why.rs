@@ -58,7 +58,7 @@ fn explain(ranked @ Ranked { id, lesson, assessment, .. }: &Ranked) -> String {
         ("Wrong", lesson.draft.as_ref().and_then(|draft| draft.wrong.clone())),
         ("Right", lesson.draft.as_ref().and_then(|draft| draft.right.clone())),
         ("Check", lesson.scoped_check().zip(ranked.force()).map(|(check, force)| format!("{check}; it {force}"))),
-        ("Proof", lesson.proof.as_ref().filter(|_| lesson.is_proven()).map(proof)),
+        ("Proof", lesson.current_proof().map(proof)),
         ("Enforced", lesson.enforced.as_ref().map(decided)),
         ("Violations", ranked.violations.map(|count| format!("{count}, when `precedent learn` last ran"))),
         ("Type", Some(lesson.kind().to_string())),

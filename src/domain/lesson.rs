@@ -252,6 +252,11 @@ impl Lesson {
         self.draft.as_ref().is_some_and(|draft| !draft.is_builtin() && draft.by != IMPORT)
     }
 
+    /// Imported evidence may have no pull request.
+    pub fn prs(&self) -> BTreeSet<u64> {
+        self.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect()
+    }
+
     pub fn earliest_thread(&self) -> Option<ThreadKey> {
         self.evidence.iter().min_by_key(|(key, evidence)| (evidence.date, **key)).map(|(key, _)| *key)
     }

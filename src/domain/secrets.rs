@@ -25,6 +25,11 @@ pub fn mask(text: &str) -> String {
     }
 }
 
+/// As `mask`, and also these values, whatever they look like.
+pub fn mask_with(text: &str, known: &[String]) -> String {
+    mask(&known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK)))
+}
+
 /// Masks the group `value` of each match that `is_secret`.
 fn hide(text: &str, pattern: &Regex, is_secret: impl Fn(&Captures) -> bool) -> String {
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);

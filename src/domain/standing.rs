@@ -99,7 +99,7 @@ pub fn assess<'a>(lesson: &'a Lesson, people: &People) -> Assessment<'a> {
         },
         state,
         because,
-        prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),
+        prs: lesson.prs(),
         reviewers: reviewer_count(lesson.evidence.values()),
         last_evidence: newest.max(lesson.note.as_ref().and_then(|note| note.date)),
         reopened_by,

@@ -53,10 +53,7 @@ pub fn verify(workspace: &Workspace, ledger: &Ledger, people: &People, only: Opt
     let mut verified = Verified { problems: broken_checks(&suite), ..Verified::default() };
     let mut results: Vec<Verification> = suite.members.iter().map(|_| Verification::default()).collect();
     if let Some(top) = workspace.worktree().filter(|_| suite.members.iter().any(|m| m.compiled.reads_text())) {
-        let listed =
-            workspace.git.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
-        let mut paths: Vec<&str> = listed.split_terminator('\0').collect();
-        paths.sort();
+        let paths = workspace.git.files()?;
         let searched: Vec<_> = (paths.par_iter().with_max_len(16))
             .filter_map(|path| {
                 let readers = Some(suite.readers_of(path)).filter(|readers| !readers.is_empty())?;
@@ -69,7 +66,7 @@ pub fn verify(workspace: &Workspace, ledger: &Ledger, people: &People, only: Opt
                 Ok(violations) => {
                     readers.into_iter().for_each(|reader| results[reader].files += 1);
                     for violation in violations.into_iter().filter(|violation| !violation.is_silenced) {
-                        results[violation.member].places.push(((*path).to_owned(), *violation.hits[0].lines.start()));
+                        results[violation.member].places.push((path.clone(), *violation.hits[0].lines.start()));
                     }
                 }
                 Err(Unread::Absent | Unread::NotPlain | Unread::Binary) => {}
@@ -79,7 +76,7 @@ pub fn verify(workspace: &Workspace, ledger: &Ledger, people: &People, only: Opt
     }
     for (member, mut result) in suite.members.iter().zip(results) {
         let (id, lesson) = (member.id, member.lesson);
-        let proof = lesson.proof.as_ref().filter(|_| lesson.is_proven());
+        let proof = lesson.current_proof();
         // A person may narrow the lesson's paths past its examples, so they are tried on the check as proven.
         if let Some((proof, Ok(compiled))) = proof.zip(lesson.check.as_ref()).map(|(p, check)| (p, check.compile())) {
             result.failures = compiled.failures(proof);

@@ -8,9 +8,10 @@ use super::choice::known_secrets;
 use super::host::{Collected, Mailbox, OpenQuestion};
 use super::question::{Question, Tier};
 use super::spending::{BYTES_PER_TOKEN, Budget, Spent};
+use crate::domain::digest;
 use crate::domain::error::Result;
 use crate::domain::progress::Progress;
-use crate::domain::{digest, secrets};
+use crate::domain::secrets::mask_with;
 use crate::repo::store::Store;
 
 /// After so many failures with no answer between them, the judge is taken to be down.
@@ -26,6 +27,12 @@ pub struct Unanswered {
     pub over_budget: usize,
     /// What the first of those would have cost.
     pub next_cost: Option<Spent>,
+}
+
+impl Unanswered {
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty() && self.not_judged.is_empty() && self.over_budget == 0
+    }
 }
 
 pub struct Asker<'a> {
@@ -99,8 +106,7 @@ impl<'a> Asker<'a> {
         let (mut answers, mut fresh) = (Vec::new(), Vec::new());
         for (at, question) in questions.iter().enumerate() {
             let input = self.mask(question.input());
-            let key =
-                digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER), question.sample()));
+            let key = digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER)));
             answers.push(self.store.answer(&key)?.and_then(|text| question.parse(&text).ok()));
             fresh.extend(answers[at].is_none().then_some(Fresh { at, key, input }));
         }
@@ -217,12 +223,8 @@ impl<'a> Asker<'a> {
     }
 
     fn mask(&self, text: &str) -> String {
-        mask(text, &self.secrets)
+        mask_with(text, &self.secrets)
     }
-}
-
-fn mask(text: &str, known: &[String]) -> String {
-    secrets::mask(&known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, secrets::MASK)))
 }
 
 fn prompt<'a, Q: Question>(question: &Q, input: &'a str, schema: &'a serde_json::Value) -> Prompt<'a> {
@@ -244,7 +246,7 @@ fn consult<Q: Question>(
         let guess =
             || Spent::of_bytes(Q::INSTRUCTIONS.len() + input.len(), reply.text.as_ref().map_or(0, String::len), model);
         *spent = spent.plus(reply.usage.map_or_else(guess, |usage| Spent::of(usage, model)));
-        Ok(reply.text.map(|text| mask(&text, secrets)).map_err(|reason| mask(&reason, secrets)))
+        Ok(reply.text.map(|text| mask_with(&text, secrets)).map_err(|reason| mask_with(&reason, secrets)))
     };
     let parsed = |text: String| question.parse(&text).map(|answer| (answer, text));
     Ok(match attempt(input)?.map(parsed) {

@@ -29,11 +29,6 @@ pub trait Question: Sync {
     /// What a schema cannot say, such as that every thread was answered. The error is shown to the model.
     fn check(&self, answer: &Self::Answer) -> Result<(), String>;
 
-    /// A second opinion needs another number, or it would be the first one again.
-    fn sample(&self) -> u32 {
-        0
-    }
-
     /// Finds the answer in what a model wrote, which may have prose or a code fence around it.
     fn parse(&self, text: &str) -> Result<Self::Answer, String> {
         if text.len() > MAX_ANSWER_BYTES {

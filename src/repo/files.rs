@@ -80,6 +80,11 @@ pub fn sweep_temporaries(folder: &Path) {
     }
 }
 
+/// For looking only: whatever can be made of it.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -59,6 +59,14 @@ impl Git {
         Ok(self.command(args).stdin(file).output().or_fail("cannot run git", INSTALL_GIT)?.stdout)
     }
 
+    /// The worktree's files, tracked or not, less the ignored ones. Sorted, and each once.
+    pub fn files(&self) -> Result<Vec<String>> {
+        let listed = self.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
+        let mut paths: Vec<String> = listed.split_terminator('\0').map(str::to_owned).collect();
+        paths.sort();
+        Ok(paths)
+    }
+
     pub fn objects(&self) -> Result<Objects> {
         let mut command = self.command(&["cat-file", "--batch"]);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();

@@ -27,9 +27,9 @@ pub type Contents = Option<String>;
 impl RuleFiles {
     pub fn find(root: &Path, allowed: Allowed) -> Result<Self> {
         let root = dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned());
-        let listed = Git::new(&root).run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        let listed = Git::new(&root).files()?;
         // These two are often ignored by git, and loaded all the same.
-        let mut names: Vec<&str> = listed.split_terminator('\0').chain([CLAUDE, AGENTS]).collect();
+        let mut names: Vec<&str> = listed.iter().map(String::as_str).chain([CLAUDE, AGENTS]).collect();
         names.retain(|name| allowed.kind(name).is_some() && !name.split('/').any(|part| OTHER_PEOPLES.contains(&part)));
         names.sort_unstable();
         names.dedup();
@@ -103,8 +103,7 @@ impl RuleFiles {
     pub fn skim(&self, path: &str) -> String {
         let is_small = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() <= MAX_RULE_FILE_BYTES);
         let bytes = within(&self.root, path).ok().filter(is_small).and_then(|path| files::read_bytes(&path).ok()?);
-        let bytes = bytes.unwrap_or_default();
-        files::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned())
+        files::decode_lossy(&bytes.unwrap_or_default())
     }
 
     /// For editing: only what can be written back the same.

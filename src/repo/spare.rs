@@ -36,8 +36,14 @@ pub fn keep_edited_view(workspace: &Workspace, text: &str, is_foreign: bool) -> 
     if text.trim().is_empty() || !last_written.map_or(is_foreign, |digest| digest != digest::sha256(text)) {
         return Ok(None);
     }
+    keep_copy(workspace, text).map(|(copy, is_new)| is_new.then_some(copy))
+}
+
+/// Keeps a text that is about to be overwritten. Returns where, and whether that copy is new.
+pub fn keep_copy(workspace: &Workspace, text: &str) -> Result<(PathBuf, bool)> {
     let copy = workspace.private_dir().join(format!("imported-{}.md", digest::short(text, 8)));
-    Ok(files::write_atomic(&copy, text.as_bytes())?.then_some(copy))
+    let is_new = files::write_atomic(&copy, text.as_bytes())?;
+    Ok((copy, is_new))
 }
 
 pub fn remember_view(workspace: &Workspace, text: &str) -> Result<()> {

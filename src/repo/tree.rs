@@ -50,27 +50,14 @@ impl<'a> Tree<'a> {
                 .unwrap_or_default()
         };
         let (wanted, foreign) = (compile(RULE_FILES, more_globs), compile(OTHER_PEOPLES, &[]));
-        let listed = self.workspace.git.run(&[
-            "ls-files",
-            "-z",
-            "--cached",
-            "--others",
-            "--exclude-standard",
-            "--deduplicate",
-        ])?;
-        let mut names: Vec<&str> =
-            listed.split_terminator('\0').filter(|name| wanted.is_match(name) && !foreign.is_match(name)).collect();
-        names.sort_unstable();
+        let listed = self.workspace.git.files()?;
         let mut rules = Vec::new();
-        for name in names {
+        for name in listed.iter().filter(|name| wanted.is_match(name) && !foreign.is_match(name)) {
             // A link is read where it leads, or not at all: it could lead to any file on this machine.
             let is_plain =
                 top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);
             if let Some(bytes) = is_plain.then(|| files::read_bytes(&top.join(name))).transpose()?.flatten() {
-                rules.extend(rules_in(
-                    name,
-                    &files::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()),
-                ));
+                rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
             }
         }
         Ok(Some(rules))

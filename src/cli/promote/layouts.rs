@@ -25,7 +25,7 @@ pub fn triage(triage: &Triage, proposals: &[Proposal]) -> String {
     let _ = writeln!(text, "**Promoted to CLAUDE.md (2/2):** {}", promoted.len());
     text.extend(promoted.iter().map(|each| format!("  - \"{}\"\n", plain(&each.draft.wording.text))));
     text.extend(observed.is_empty().then_some("**No pattern found:** no two threads share a cause\n"));
-    let waiting = proposals.iter().find(|each| each.is_open() && each.fate == Fate::Pending);
+    let waiting = proposals.iter().find(|each| each.awaits_decision());
     let takeaway = match (promoted.first(), waiting, added.first()) {
         (Some(each), _, _) => {
             format!("{} came up in {}, and is now a rule.", each.draft.wording.name, numbers(&each.prs))
@@ -42,11 +42,12 @@ pub fn triage(triage: &Triage, proposals: &[Proposal]) -> String {
 }
 
 pub fn empty_range(promoted: &Promoted, range: &Range) -> String {
-    let is_read = promoted.unanswered.not_judged.is_empty() && promoted.unanswered.over_budget == 0;
     match (range.prs.len(), range.findings) {
         (0, _) => format!("No new merged PRs since #{}\n", range.start),
         (prs, 0) => format!("No valid findings in {prs} PRs\n"),
-        (_, findings) if !is_read => format!("{} not judged\n", counted(findings, "valid finding")),
+        (_, findings) if !promoted.unanswered.is_empty() => {
+            format!("{} not judged\n", counted(findings, "valid finding"))
+        }
         _ => summary(range, &[]),
     }
 }

@@ -17,7 +17,7 @@ use super::learn::pull_number;
 use super::output::Report;
 use crate::domain::error::{Error, Result};
 use crate::domain::promotion::Policy;
-use crate::flows::learn::{History, Judging};
+use crate::flows::learn::History;
 use crate::flows::promote::{Approver, Ended, Mode, Named, Options, promote};
 
 /// Far above any real rule.
@@ -110,8 +110,7 @@ impl PromoteArgs {
 pub fn run(args: PromoteArgs, context: &Context) -> Result<Report> {
     args.check()?;
     let project = context.project()?;
-    let JudgingArgs { estimate, budget, restart } = args.judging;
-    let judging = args.judging.judge(context)?.map(|judge| Judging { judge, budget, estimate, rejudge: false });
+    let (judging, restart) = (args.judging.judging(context, false)?, args.judging.restart);
     let to = args.to.map(|file| project.workspace.place(&file)).transpose()?.map(|place| place.path);
     let options = Options {
         policy: args.policy,

@@ -34,7 +34,7 @@ pub fn report(promoted: &Promoted, options: &Options, was_asked: bool) -> Report
     }
     if options.mode != Mode::Apply {
         text += "\nNothing was changed.\n";
-    } else if let Some(pending) = proposals.iter().find(|each| each.is_open() && each.fate == Fate::Pending) {
+    } else if let Some(pending) = proposals.iter().find(|each| each.awaits_decision()) {
         let id = &pending.id;
         let _ = writeln!(
             text,
@@ -88,7 +88,7 @@ pub fn proposal(proposal: &Proposal) -> String {
         (Sorted::New, _) => format!("New in {}, {}", draft.file, draft.section),
     };
     text += &hanging("  ", &plain(&state));
-    if proposal.is_open() && proposal.fate == Fate::Pending {
+    if proposal.awaits_decision() {
         text.extend((!prs.is_empty()).then(|| hanging("  From ", &numbers(prs))));
         for each in evidence.iter().rev().take(THREADS_SHOWN).rev() {
             let reviewer = each.reviewer.as_deref().unwrap_or("a reviewer");

@@ -102,11 +102,12 @@ impl Check {
 impl Lesson {
     /// Its check, unless that is mined and unproven.
     pub fn trusted_check(&self) -> Option<&Check> {
-        self.check.as_ref().filter(|check| !check.is_mined() || self.is_proven())
+        self.check.as_ref().filter(|check| !check.is_mined() || self.current_proof().is_some())
     }
 
-    pub fn is_proven(&self) -> bool {
-        self.check.as_ref().is_some_and(|check| check.is_proven_by(self.proof.as_ref()))
+    /// Its proof, if that is of the check as it now stands.
+    pub fn current_proof(&self) -> Option<&Proof> {
+        self.proof.as_ref().filter(|proof| self.check.as_ref().is_some_and(|check| check.is_proven_by(Some(proof))))
     }
 }
 

@@ -33,6 +33,15 @@ pub fn record(lesson: &mut Lesson, settled: &Settled, point: &Point) {
     }
 }
 
+/// Enters each of the threads that was not split off from the lesson.
+pub fn record_all(lesson: &mut Lesson, threads: &[&Settled]) {
+    for settled in threads {
+        if !lesson.apart.contains(&settled.thread.key) {
+            record(lesson, settled, &Point::of_any(&settled.thread));
+        }
+    }
+}
+
 /// Whether this clone's account of a thread should replace the ledger's.
 fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
     // Where only the date or the link differs, rewriting the line would be noise in a shared ledger.

@@ -15,7 +15,6 @@ use crate::domain::progress::Progress;
 use crate::domain::proving::{ENOUGH_LINES, Passed, prove};
 use crate::domain::reading::gives_orders;
 use crate::domain::thread::{Settled, ThreadKey};
-use crate::judge::builtin::point::Point;
 use crate::judge::builtin::substitution::{Substitution, recurring};
 use crate::repo::git::Git;
 use crate::repo::merged;
@@ -97,7 +96,10 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
     let mut unproven: BTreeMap<String, usize> = ground.store.get(UNPROVEN)?.unwrap_or_default();
     let name = |found: &Substitution| format!("{} {}", found.old, found.new);
     let mut due = recurring(&trusted);
-    due.retain(|found| unproven.get(&name(found)) != Some(&found.threads.len()) && home(found, ledger).is_some());
+    let owners = ledger.thread_owners();
+    due.retain(|found| {
+        unproven.get(&name(found)) != Some(&found.threads.len()) && home(found, ledger, &owners).is_some()
+    });
     if due.is_empty() {
         return Ok(());
     }
@@ -118,13 +120,9 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
             unproven.insert(name(found), found.threads.len());
             continue;
         };
-        let Some(Home { lesson, loose }) = home(found, ledger) else { continue };
+        let Some(Home { lesson, loose }) = home(found, ledger, &ledger.thread_owners()) else { continue };
         let add_threads = |lesson: &mut Lesson| {
-            for settled in
-                loose.iter().filter(|settled| !lesson.apart.contains(&settled.thread.key)).collect::<Vec<_>>()
-            {
-                evidence::record(lesson, settled, &Point::of_any(&settled.thread));
-            }
+            evidence::record_all(lesson, &loose);
             (lesson.check, lesson.proof) = (Some(check), Some(proof));
             requote(lesson);
         };
@@ -149,8 +147,7 @@ struct Home<'a> {
 
 /// Where a check for it would go: to a lesson that is about it, or else to a new one. `None` if that lesson has its
 /// check already, or if too few of its threads are free to make a lesson of.
-fn home<'a>(found: &Substitution<'a>, ledger: &Ledger) -> Option<Home<'a>> {
-    let owners = ledger.thread_owners();
+fn home<'a>(found: &Substitution<'a>, ledger: &Ledger, owners: &HashMap<ThreadKey, &LessonId>) -> Option<Home<'a>> {
     let mut shares: BTreeMap<&LessonId, usize> = BTreeMap::new();
     found
         .threads

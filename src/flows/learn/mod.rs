@@ -312,7 +312,7 @@ impl Run<'_> {
             }
             Ok((ledger, considered))
         })?;
-        let is_complete = !asker.is_held_up() && asker.unanswered.not_judged.is_empty();
+        let is_complete = asker.unanswered.is_empty();
         Ok(Worked { ledger, tally, considered: Some(considered), is_complete })
     }
 

@@ -50,7 +50,7 @@ impl Pattern {
         Self {
             id: id.clone(),
             occurrences,
-            prs: lesson.evidence.values().map(|evidence| evidence.pr).filter(|pr| *pr > 0).collect(),
+            prs: lesson.prs(),
             context: vec![],
             name: String::new(),
             cause: String::new(),

@@ -75,6 +75,10 @@ impl Proposal {
         matches!(self.draft.sorted, Sorted::New | Sorted::Enhances { .. })
     }
 
+    pub fn awaits_decision(&self) -> bool {
+        self.is_open() && self.fate == Fate::Pending
+    }
+
     /// Works the change out against the file as it is now.
     pub(super) fn refresh(&mut self, files: &RuleFiles) -> Result<()> {
         let Drafted { wording, file, position, section, .. } = &self.draft;

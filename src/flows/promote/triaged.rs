@@ -13,11 +13,11 @@ use crate::domain::lesson::LessonId;
 use crate::domain::promotion::Policy;
 use crate::domain::promotion::candidates::{self, Candidate, Sighting};
 use crate::domain::promotion::wording::{name_of, unquoted};
-use crate::domain::{digest, rules, secrets};
+use crate::domain::{rules, secrets};
 use crate::judge::builtin::point::Point;
 use crate::judge::builtin::wording;
 use crate::repo::workspace::{CANDIDATES, within};
-use crate::repo::{files, plans};
+use crate::repo::{files, plans, spare};
 
 #[derive(Default)]
 pub struct Triage {
@@ -125,8 +125,7 @@ impl Run<'_> {
         }
         // Another tool's file may hold remarks that the view has no place for.
         if let Some(text) = files::read_text(&path)?.filter(|text| !text.contains("`precedent promote")) {
-            let copy = self.project.workspace.private_dir().join(format!("imported-{}.md", digest::short(&text, 8)));
-            files::write_atomic(&copy, text.as_bytes())?;
+            let (copy, _) = spare::keep_copy(&self.project.workspace, &text)?;
             let copy = self.project.workspace.shown(&copy);
             self.project.progress.notice(&format!("Imported {CANDIDATES}. The file as it was is in {copy}."));
         }

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::patterns::{Mistake, Pattern, consolidate};
 use super::reader::Reader;
-use super::{Basis, Fate, Promoted, Run};
+use super::{Basis, Promoted, Proposal, Run};
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::Evidence;
@@ -138,8 +138,8 @@ impl Run<'_> {
         let Promoted { basis: Basis::Range(range), proposals, unanswered, problems, .. } = promoted else {
             return Ok(());
         };
-        let is_read = unanswered.not_judged.is_empty() && unanswered.over_budget == 0 && problems.is_empty();
-        let is_decided = proposals.iter().all(|proposal| !proposal.is_open() || proposal.fate != Fate::Pending);
+        let is_read = unanswered.is_empty() && problems.is_empty();
+        let is_decided = !proposals.iter().any(Proposal::awaits_decision);
         let Some(last) = range.prs.last().filter(|_| is_read && is_decided) else { return Ok(()) };
         if matches!(self.options.history, History::Stored) {
             self.project

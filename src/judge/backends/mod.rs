@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use super::backend::{Prompt, Reply, Usage};
 use crate::domain::error::{Error, Result};
-use crate::domain::secrets::{MASK, mask};
+use crate::domain::secrets::mask_with;
 use crate::domain::text::{clip, one_line};
 
 /// On the low side for code and English, so that sizes err toward fitting.
@@ -89,8 +89,7 @@ fn answer(text: &str) -> Result<String, String> {
 
 /// What a server or a program said, fit for an error.
 fn quote(said: &str, secrets: &[String]) -> String {
-    let hidden = secrets.iter().fold(said.to_owned(), |said, secret| said.replace(secret, MASK));
-    clip(&one_line(&mask(&hidden)), 300)
+    clip(&one_line(&mask_with(said, secrets)), 300)
 }
 
 fn text(value: &Value) -> &str {

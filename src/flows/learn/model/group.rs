@@ -13,7 +13,6 @@ use crate::domain::thread::{Settled, ThreadKey};
 use crate::flows::learn::admission::admit;
 use crate::flows::learn::evidence;
 use crate::judge::builtin::Affinity;
-use crate::judge::builtin::point::Point;
 use crate::judge::question::Tier;
 use crate::judge::questions::group::{GroupPoints, POINT_CHARS};
 
@@ -159,13 +158,7 @@ impl<'a> Steps<'a, '_> {
         for (group, admitted) in groups.iter().zip(admitted) {
             let existing: Vec<LessonId> = group.iter().filter_map(|item| item.lesson.clone()).collect();
             let threads: Vec<&Settled> = group.iter().filter_map(|item| item.thread).collect();
-            let record = |lesson: &mut Lesson| {
-                for settled in
-                    threads.iter().filter(|settled| !lesson.apart.contains(&settled.thread.key)).collect::<Vec<_>>()
-                {
-                    evidence::record(lesson, settled, &Point::of_any(&settled.thread));
-                }
-            };
+            let record = |lesson: &mut Lesson| evidence::record_all(lesson, &threads);
             match ledger.join(&existing) {
                 Some(id) => ledger.lessons.get_mut(&id).into_iter().for_each(record),
                 None if admitted || threads.iter().any(|settled| had_an_id.contains(&settled.thread.key)) => {
