@@ -8,6 +8,7 @@ import select
 import subprocess
 import tempfile
 import termios
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ NOTES = (
     "Pin each dependency",
     "Sort imports first",
 )
+LOCAL_MODES = 3
 # Only so that a hang ends.
 PATIENCE_SECONDS = 120
 
@@ -41,6 +43,11 @@ class Terminal:
         self.expect("esc to stop")
 
     def press(self, keys: str) -> None:
+        # A prompt is drawn before it turns the terminal raw, and until then the driver would swallow Ctrl-C.
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while termios.tcgetattr(self.screen)[LOCAL_MODES] & termios.ISIG:
+            require(time.monotonic() < deadline, "the prompt waits for a key")
+            time.sleep(0.005)
         os.write(self.screen, keys.encode())
 
     def choose(self, keys: str) -> None:
