@@ -12,6 +12,7 @@ pub mod hunk;
 pub mod landing;
 pub mod ledger;
 pub mod lesson;
+pub mod live;
 pub mod markdown;
 pub mod people;
 pub mod progress;

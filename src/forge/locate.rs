@@ -31,11 +31,13 @@ pub struct Target {
     pub host: String,
     pub owner: String,
     pub name: String,
+    pub rest: Url,
     pub graphql: Url,
     /// The API was named by flag, so no token of `gh`'s may be sent to it.
     named_api: bool,
 }
 
+#[derive(Clone)]
 pub struct Token {
     pub secret: String,
     /// Where it was found, for messages.
@@ -61,16 +63,29 @@ pub fn target(choice: &ForgeChoice, git: &Git, progress: &dyn Progress) -> Resul
     Ok(match api {
         Some(api) => {
             let host = api.origin().ascii_serialization();
-            Target { host, owner, name, graphql: graphql_beside(api), named_api: true }
+            Target { host, owner, name, graphql: graphql_beside(api.clone()), rest: api, named_api: true }
         }
         None => {
             let rest = if is_cloud(&host) { format!("https://api.{host}") } else { format!("https://{host}/api/v3") };
-            Target { graphql: graphql_beside(net::endpoint(&rest, "the host")?), host, owner, name, named_api: false }
+            let rest = net::endpoint(&rest, "the host")?;
+            Target { graphql: graphql_beside(rest.clone()), rest, host, owner, name, named_api: false }
         }
     })
 }
 
 impl Target {
+    /// `owner/name`.
+    pub fn slug(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
+    /// Goes on under the name that the forge gave, since not every API follows a rename.
+    pub fn rename(&mut self, slug: &str) {
+        if let Some((owner, name)) = slug.split_once('/') {
+            (self.owner, self.name) = (owner.to_owned(), name.to_owned());
+        }
+    }
+
     pub fn token(&self) -> Result<Token> {
         let variables: &[&str] = match is_cloud(&self.host) {
             _ if self.named_api => &["PRECEDENT_TOKEN"],

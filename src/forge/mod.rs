@@ -1,16 +1,27 @@
 //! Where pull requests come from. Wire types stay inside; only domain types come out.
 
+mod api;
 pub mod backup;
+mod download;
 pub mod github;
 pub mod locate;
 pub mod net;
+mod patience;
+mod rest;
 mod wire;
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::error::Result;
+use self::locate::ForgeChoice;
+use crate::domain::error::{Error, Result};
+use crate::domain::live::{Health, LivePull, Posting};
+use crate::domain::progress::Progress;
 use crate::domain::pull::Pull;
+use crate::repo::git::Git;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Repository {
@@ -75,4 +86,51 @@ pub trait Forge {
 
     /// The user's login, and the numbers of their newest pull requests.
     fn own_pulls(&mut self, limit: usize) -> Result<(String, Vec<u64>)>;
+
+    /// A number that names no pull request is an error.
+    fn live(&mut self, number: u64) -> Result<LivePull>;
+
+    /// The open pull requests from a branch of this name, each with the `owner/name` that the branch is in.
+    fn open_from(&mut self, branch: &str) -> Result<Vec<(u64, Option<String>)>>;
+
+    /// From the merge base to the head. `None` if the forge will not give it, as for a very large one.
+    fn diff(&mut self, number: u64) -> Result<Option<Vec<u8>>>;
+
+    /// It asks again, a few times, while the forge does not know whether the pull request can be merged.
+    fn health(&mut self, number: u64) -> Result<Health>;
+
+    /// `None` if the log is gone, or the token may not read it.
+    fn log(&mut self, job: u64) -> Result<Option<String>>;
+
+    /// Sends it once. Only a rate limit, under which nothing was written, is waited out and tried again.
+    fn post(&mut self, pull: &LivePull, posting: &Posting) -> Result<(), Unposted>;
+
+    /// The page that shows these lines of a file as of a commit.
+    fn link(&self, pull: &LivePull, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String;
+
+    /// Whether a `suggestion` block in a comment can be applied with a click.
+    fn has_suggestions(&self) -> bool;
+}
+
+/// Why a post is not known to be there.
+#[derive(Debug)]
+pub enum Unposted {
+    /// The forge would not take it as it is, and wrote nothing: a bad anchor, or a thread that is gone.
+    Refused(String),
+    /// The user's unsubmitted review is in the way. It is theirs, and is never touched.
+    OpenDraft,
+    /// A time-out or the like: it may have been written. Look before sending it again.
+    Unsure(String),
+    /// Nothing was written, and no other post would fare better.
+    Failed(Error),
+}
+
+/// `max_wait` is the longest single wait before a request is given up.
+pub fn connect<'a>(
+    choice: &ForgeChoice,
+    git: &Git,
+    max_wait: Duration,
+    progress: &'a dyn Progress,
+) -> Result<Box<dyn Forge + 'a>> {
+    Ok(Box::new(github::GitHub::connect(locate::target(choice, git, progress)?, max_wait, progress)?))
 }

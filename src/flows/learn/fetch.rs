@@ -5,17 +5,15 @@ use std::collections::BTreeSet;
 use super::{History, Scope, sync};
 use crate::domain::error::Result;
 use crate::flows::project::Project;
-use crate::forge::github::GitHub;
-use crate::forge::locate;
+use crate::forge;
 use crate::repo::store::Store;
 
 pub fn fetch(project: &Project, store: &Store, history: &History, scopes: &[Scope]) -> Result<()> {
     let (_lock, progress) = (project.workspace.learn_lock()?, project.progress);
     match history {
         History::Forge { choice, max_wait, refresh } => {
-            let target = locate::target(choice, &project.workspace.git, progress)?;
-            let mut forge = GitHub::connect(target, *max_wait, progress)?;
-            let mut sync = |scope| sync::from_forge(&mut forge, store, scope, &BTreeSet::new(), *refresh, progress);
+            let mut forge = forge::connect(choice, &project.workspace.git, *max_wait, progress)?;
+            let mut sync = |scope| sync::from_forge(&mut *forge, store, scope, &BTreeSet::new(), *refresh, progress);
             scopes.iter().try_for_each(|scope| sync(scope).map(drop))
         }
         History::Backup(dir) => sync::from_backup(dir, store, &Scope::All, progress).map(drop),

@@ -37,8 +37,7 @@ use crate::domain::rules::WrittenRule;
 use crate::domain::standing::Standing;
 use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
 use crate::domain::view::Sample;
-use crate::forge::github::GitHub;
-use crate::forge::locate;
+use crate::forge;
 use crate::judge::asker::{Asker, Unanswered};
 use crate::judge::host::{Mailbox, OpenQuestion};
 use crate::judge::spending::Spent;
@@ -218,14 +217,13 @@ impl Run<'_> {
         let progress = project.progress;
         let synced = match &options.history {
             History::Forge { choice, max_wait, refresh } => {
-                let mut forge =
-                    GitHub::connect(locate::target(choice, &project.workspace.git, progress)?, *max_wait, progress)?;
+                let mut forge = forge::connect(choice, &project.workspace.git, *max_wait, progress)?;
                 let evidence = self.base.lessons.values().flat_map(|lesson| &lesson.evidence);
                 let cited = evidence
                     .filter(|(key, _)| key.source != Source::Imported)
                     .map(|(_, evidence)| evidence.pr)
                     .collect();
-                sync::from_forge(&mut forge, store, &options.scope, &cited, *refresh, progress)?
+                sync::from_forge(&mut *forge, store, &options.scope, &cited, *refresh, progress)?
             }
             History::Backup(dir) => sync::from_backup(dir, store, &options.scope, progress)?,
             History::Stored => {

@@ -1,11 +1,16 @@
-//! GitHub and its Enterprise servers, through GraphQL.
+//! GitHub and its Enterprise servers, through GraphQL and a little REST.
 
+mod health;
+mod link;
+mod live;
 mod nodes;
 mod queries;
+mod routes;
 mod session;
 mod transport;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -13,12 +18,16 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use self::nodes::{Connection, Nodes, PullNode, ThreadNode};
-use self::queries::Listing;
+use self::queries::{Detail, Listing};
 use self::session::{Request, Session};
 use self::transport::Transport;
+use super::api::Api;
 use super::locate::Target;
-use super::{Forge, Order, Outline, Overview, Page, Repository};
+use super::patience::Patience;
+use super::rest::Rest;
+use super::{Forge, Order, Outline, Overview, Page, Repository, Unposted};
 use crate::domain::error::{Error, Result};
+use crate::domain::live::{Health, LivePull, Posting};
 use crate::domain::progress::Progress;
 use crate::domain::pull::Pull;
 
@@ -27,6 +36,7 @@ const FEW: usize = 5;
 
 pub struct GitHub<'a> {
     session: Session<'a>,
+    rest: Rest<'a>,
     target: Target,
 }
 
@@ -36,10 +46,11 @@ struct InRepository<T> {
 }
 
 impl<'a> GitHub<'a> {
-    /// `max_wait` is the longest single wait before a sync gives up.
+    /// `max_wait` is the longest single wait before a request is given up.
     pub fn connect(target: Target, max_wait: Duration, progress: &'a dyn Progress) -> Result<Self> {
-        let transport = Transport::new(target.graphql.clone(), target.token()?)?;
-        Ok(Self { session: Session::new(transport, max_wait, progress), target })
+        let (api, patience) = (Api::new(&target.graphql, target.token()?)?, Patience { progress, max_wait });
+        let session = Session::new(Transport::new(api.clone(), target.graphql.clone()), patience);
+        Ok(Self { session, rest: Rest::new(api, target.rest.clone(), routes::HEADERS, patience), target })
     }
 
     fn ask_repository<T: DeserializeOwned>(
@@ -61,12 +72,17 @@ impl<'a> GitHub<'a> {
         Ok((answer.repository.ok_or_else(unknown)?, size))
     }
 
-    /// Reads all that the first answer left out.
     fn complete(&mut self, mut pulls: Vec<PullNode>) -> Result<Vec<Pull>> {
-        for pull in &mut pulls {
-            self.read_to_end(&pull.id, Listing::Threads, &mut pull.review_threads)?;
-            self.read_to_end(&pull.id, Listing::Reviews, &mut pull.reviews)?;
-            self.read_to_end(&pull.id, Listing::Conversation, &mut pull.comments)?;
+        self.read_rest(&mut pulls, Detail::Ids)?;
+        Ok(pulls.into_iter().map(Pull::from).collect())
+    }
+
+    /// Reads all that the first answer left out.
+    fn read_rest(&mut self, pulls: &mut [PullNode], detail: Detail) -> Result<()> {
+        for pull in &mut *pulls {
+            self.read_to_end(&pull.id, Listing::Threads, detail, &mut pull.review_threads)?;
+            self.read_to_end(&pull.id, Listing::Reviews, detail, &mut pull.reviews)?;
+            self.read_to_end(&pull.id, Listing::Conversation, detail, &mut pull.comments)?;
         }
         let mut threads: Vec<&mut ThreadNode> =
             pulls.iter_mut().flat_map(|pull| &mut pull.review_threads.nodes).collect();
@@ -87,16 +103,17 @@ impl<'a> GitHub<'a> {
         }
         for thread in threads {
             if let Some(comments) = &mut thread.comments {
-                self.read_to_end(&thread.id, Listing::ThreadComments, comments)?;
+                self.read_to_end(&thread.id, Listing::ThreadComments, detail, comments)?;
             }
         }
-        Ok(pulls.into_iter().map(Pull::from).collect())
+        Ok(())
     }
 
     fn read_to_end<T: DeserializeOwned>(
         &mut self,
         id: &str,
         listing: Listing,
+        detail: Detail,
         connection: &mut Connection<T>,
     ) -> Result<()> {
         #[derive(Deserialize)]
@@ -109,7 +126,7 @@ impl<'a> GitHub<'a> {
         }
         while let Some(after) = connection.page_info.next() {
             let (answer, _): (Answer<T>, _) = self.session.ask(|schema, size| Request {
-                query: schema.more(listing),
+                query: schema.more(listing, detail),
                 variables: json!({"id": id, "first": size, "after": after}),
                 size,
             })?;
@@ -121,6 +138,10 @@ impl<'a> GitHub<'a> {
         }
         Ok(())
     }
+}
+
+fn detail_for(pulls: usize) -> Detail {
+    if pulls <= FEW { Detail::Whole } else { Detail::Ids }
 }
 
 /// Refuses a cursor that would have us ask for the same page for ever.
@@ -156,10 +177,7 @@ impl Forge for GitHub<'_> {
         }
         let (answer, _): (Answer, _) =
             self.ask_repository(|_, _| Request { query: queries::OVERVIEW.to_owned(), variables: json!({}), size: 1 })?;
-        // GraphQL follows a rename and search does not, so go on under the current name.
-        if let Some((owner, name)) = answer.name_with_owner.split_once('/') {
-            (self.target.owner, self.target.name) = (owner.to_owned(), name.to_owned());
-        }
+        self.target.rename(&answer.name_with_owner);
         let parent = answer.parent.map(|parent| parent.name_with_owner);
         Ok(Overview {
             repository: Repository { id: answer.id, name: answer.name_with_owner, parent },
@@ -181,15 +199,15 @@ impl Forge for GitHub<'_> {
             pull_requests: Connection<PullNode>,
         }
         let order = if order == Order::Updated { "UPDATED_AT" } else { "CREATED_AT" };
-        let whole = size <= FEW;
+        let detail = detail_for(size);
         let (answer, _): (Answer, _) = self.ask_repository(|schema, batch| {
             let size = size.min(batch);
-            Request { query: schema.page(order, whole), variables: json!({"first": size, "after": after}), size }
+            Request { query: schema.page(order, detail), variables: json!({"first": size, "after": after}), size }
         })?;
         let Connection { mut nodes, page_info } = answer.pull_requests;
         let outline = |node: &PullNode| Outline { number: node.number, updated_at: node.updated_at };
         let listed = nodes.iter().map(outline).collect();
-        nodes.retain(|node| wanted(outline(node)) || (whole && node.is_whole()));
+        nodes.retain(|node| wanted(outline(node)) || (detail == Detail::Whole && node.is_whole()));
         Ok(Page { listed, pulls: self.complete(nodes)?, next: advancing(after.unwrap_or_default(), page_info.next())? })
     }
 
@@ -201,7 +219,7 @@ impl Forge for GitHub<'_> {
         while !rest.is_empty() {
             let (answer, size): (BTreeMap<String, Option<PullNode>>, _) = self.ask_repository(|schema, batch| {
                 let size = rest.len().min(batch);
-                Request { query: schema.numbered(&rest[..size], numbers.len() <= FEW), variables: json!({}), size }
+                Request { query: schema.numbered(&rest[..size], detail_for(numbers.len())), variables: json!({}), size }
             })?;
             nodes.extend(answer.into_values().flatten());
             rest = &rest[size..];
@@ -223,12 +241,44 @@ impl Forge for GitHub<'_> {
         struct Found {
             number: u64,
         }
-        let search = format!("repo:{}/{} is:pr author:@me sort:created-desc", self.target.owner, self.target.name);
+        let search = format!("repo:{} is:pr author:@me sort:created-desc", self.target.slug());
         let (answer, _): (Answer, _) = self.session.ask(|_, _| Request {
             query: queries::OWN_PULLS.to_owned(),
             variables: json!({"search": search, "first": limit}),
             size: 1,
         })?;
         Ok((answer.viewer.login, answer.search.nodes.into_iter().map(|found| found.number).collect()))
+    }
+
+    fn live(&mut self, number: u64) -> Result<LivePull> {
+        self.read_live(number)
+    }
+
+    fn open_from(&mut self, branch: &str) -> Result<Vec<(u64, Option<String>)>> {
+        self.read_open_from(branch)
+    }
+
+    fn diff(&mut self, number: u64) -> Result<Option<Vec<u8>>> {
+        self.read_diff(number)
+    }
+
+    fn health(&mut self, number: u64) -> Result<Health> {
+        self.read_health(number)
+    }
+
+    fn log(&mut self, job: u64) -> Result<Option<String>> {
+        self.read_log(job)
+    }
+
+    fn post(&mut self, pull: &LivePull, posting: &Posting) -> Result<(), Unposted> {
+        self.write(pull.pull.number, posting)
+    }
+
+    fn link(&self, pull: &LivePull, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String {
+        link::to_lines(&link::repository_page(&self.target.rest, &pull.repository, &pull.pull.url), commit, path, lines)
+    }
+
+    fn has_suggestions(&self) -> bool {
+        true
     }
 }

@@ -43,7 +43,7 @@ pub struct PullNode {
     created_at: Timestamp,
     pub updated_at: Timestamp,
     merged_at: Option<Timestamp>,
-    head_ref_oid: Option<String>,
+    pub head_ref_oid: Option<String>,
     merge_commit: Option<Commit>,
     author: Option<Actor>,
     pub review_threads: Connection<ThreadNode>,
@@ -68,24 +68,32 @@ pub struct ThreadNode {
     original_line: Option<u32>,
     original_start_line: Option<u32>,
     subject_type: Option<String>,
-    opening: Option<Nodes<Opening>>,
+    pub line: Option<u32>,
+    pub opening: Option<Nodes<Opening>>,
     /// `None` while only the id has been read.
     pub comments: Option<Connection<PostNode>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Opening {
+pub struct Opening {
     path: String,
     #[serde(deserialize_with = "or_default")]
     diff_hunk: String,
+    pub pull_request_review: Option<Numbered>,
+}
+
+#[derive(Deserialize)]
+pub struct Numbered {
+    #[serde(rename = "fullDatabaseId", alias = "databaseId")]
+    pub id: NumericId,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PostNode {
     #[serde(rename = "fullDatabaseId", alias = "databaseId")]
-    id: NumericId,
+    pub id: NumericId,
     body: String,
     url: String,
     state: Option<String>,
@@ -93,14 +101,22 @@ pub struct PostNode {
     submitted_at: Option<Timestamp>,
     updated_at: Timestamp,
     author_association: Option<String>,
-    author: Option<Actor>,
+    pub author: Option<Actor>,
     minimized_reason: Option<String>,
+    #[serde(default)]
+    pub viewer_did_author: bool,
+}
+
+impl PostNode {
+    pub fn is(&self, state: &str) -> bool {
+        self.state.as_deref() == Some(state)
+    }
 }
 
 /// A `BigInt` arrives as a string, and the older `Int` as a number.
 #[derive(Deserialize)]
 #[serde(try_from = "serde_json::Value")]
-struct NumericId(u64);
+pub struct NumericId(pub u64);
 
 impl TryFrom<serde_json::Value> for NumericId {
     type Error = &'static str;
@@ -151,7 +167,7 @@ fn discussion(node: ThreadNode) -> Option<Discussion> {
 
 /// The user's own drafts are left out.
 fn posts(nodes: Vec<PostNode>) -> impl Iterator<Item = Post> {
-    nodes.into_iter().filter(|node| node.state.as_deref() != Some("PENDING")).map(|node| {
+    nodes.into_iter().filter(|node| !node.is("PENDING")).map(|node| {
         let reason = node.minimized_reason.unwrap_or_default().to_lowercase().replace('_', "-");
         Post {
             id: node.id.0,

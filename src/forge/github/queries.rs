@@ -5,14 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::error::{Error, Result};
-
 const PAGE_INFO: &str = "pageInfo { hasNextPage endCursor }";
-/// Fields that older Enterprise servers lack, and that a sync can do without.
+/// Fields that older Enterprise servers lack, and that can be done without.
 const OPTIONAL: &[&str] = &[
     "diffSide",
     "fullDatabaseId",
+    "isDraft",
     "isOutdated",
+    "line",
     "minimizedReason",
     "originalLine",
     "originalStartLine",
@@ -34,97 +34,141 @@ pub enum Listing {
     ThreadComments,
 }
 
+/// How much is asked about the threads of a pull request.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Detail {
+    Ids,
+    /// With their comments, which is worth its cost only for a few pull requests.
+    Whole,
+    /// Also where they are now, and which posts are the user's.
+    Live,
+}
+
+const HEAD_OWNER: &str = "isCrossRepository headRepositoryOwner { login }";
+
+pub const FORKS: &str =
+    "query Forks($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { headRepository { nameWithOwner } } } }";
+
 pub const OVERVIEW: &str = "query Overview($owner: String!, $name: String!) {
   repository(owner: $owner, name: $name) { id nameWithOwner parent { nameWithOwner } pullRequests(first: 1) { totalCount } } }";
 
 pub const OWN_PULLS: &str = "query OwnPulls($search: String!, $first: Int!) {
   viewer { login } search(type: ISSUE, query: $search, first: $first) { nodes { ... on PullRequest { number } } } }";
 
+pub fn open_from() -> String {
+    format!(
+        "query OpenFrom($owner: String!, $name: String!, $branch: String!, $first: Int!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ nameWithOwner
+    pullRequests(headRefName: $branch, states: [OPEN], first: $first, after: $after) {{ {PAGE_INFO} nodes {{ id number {HEAD_OWNER} }} }} }} }}"
+    )
+}
+
+/// Through the last commit, since older servers have no rollup on the pull request itself.
+pub fn health() -> String {
+    format!(
+        "query Health($owner: String!, $name: String!, $number: Int!, $first: Int!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ nameWithOwner pullRequest(number: $number) {{ state mergeable
+    commits(last: 1) {{ nodes {{ commit {{ statusCheckRollup {{ contexts(first: $first, after: $after) {{ {PAGE_INFO} nodes {{ __typename
+      ... on CheckRun {{ databaseId name status conclusion title summary checkSuite {{ app {{ slug }} }} }}
+      ... on StatusContext {{ context state description createdAt }} }} }} }} }} }} }} }} }} }}"
+    )
+}
+
 impl Schema {
-    pub fn do_without(&mut self, fields: &[String]) -> Result<()> {
+    /// Whether asking again, without these fields, can help.
+    pub fn do_without(&mut self, fields: &[String]) -> bool {
         let known = self.missing.len();
         self.missing.extend(fields.iter().filter(|field| OPTIONAL.contains(&field.as_str())).cloned());
-        if self.missing.len() == known {
-            return Err(Error::failed(
-                format!("this server's API has no field `{}`", fields.join("`, `")),
-                "upgrade the server, or read a backup with `precedent learn --from-backup DIR`",
-            ));
-        }
-        Ok(())
+        self.missing.len() > known
     }
 
-    /// `whole` also asks for the threads' comments, which is worth its cost only for a few pull requests.
-    pub fn page(&self, order: &str, whole: bool) -> String {
+    pub fn page(&self, order: &str, detail: Detail) -> String {
         format!(
             "query Page($owner: String!, $name: String!, $first: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{
     pullRequests(first: $first, after: $after, orderBy: {{field: {order}, direction: DESC}}) {{ {PAGE_INFO} nodes {{ {} }} }} }} }}",
-            self.pull(whole)
+            self.pull(detail, "100")
         )
     }
 
-    pub fn numbered(&self, numbers: &[u64], whole: bool) -> String {
+    pub fn numbered(&self, numbers: &[u64], detail: Detail) -> String {
         let aliases: Vec<String> =
             numbers.iter().map(|n| format!("pr{n}: pullRequest(number: {n}) {{ ...Pull }}")).collect();
         format!(
             "query Numbered($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {} }} }}
 fragment Pull on PullRequest {{ {} }}",
             aliases.join(" "),
-            self.pull(whole)
+            self.pull(detail, "100")
+        )
+    }
+
+    pub fn live(&self) -> String {
+        format!(
+            "query Live($owner: String!, $name: String!, $number: Int!, $first: Int!) {{
+  repository(owner: $owner, name: $name) {{ nameWithOwner
+    pullRequest(number: $number) {{ body {} baseRefName baseRefOid headRefName {HEAD_OWNER} {} }} }} }}",
+            self.available(&["isDraft"]),
+            self.pull(Detail::Live, "$first")
         )
     }
 
     pub fn threads(&self) -> String {
         format!(
             "query Threads($ids: [ID!]!) {{ nodes(ids: $ids) {{ ... on PullRequestReviewThread {{ {} }} }} }}",
-            self.thread(true)
+            self.thread(Detail::Whole)
         )
     }
 
     /// The next page of one connection, under the alias `more`.
-    pub fn more(&self, listing: Listing) -> String {
+    pub fn more(&self, listing: Listing, detail: Detail) -> String {
         let owner = if listing == Listing::ThreadComments { "PullRequestReviewThread" } else { "PullRequest" };
-        let connection = self.connection(listing, "first: $first, after: $after", false);
+        let connection = self.connection(listing, "first: $first, after: $after", detail);
         format!(
             "query More($id: ID!, $first: Int!, $after: String) {{ node(id: $id) {{ ... on {owner} {{ more: {connection} }} }} }}"
         )
     }
 
-    fn pull(&self, whole: bool) -> String {
+    fn pull(&self, detail: Detail, first: &str) -> String {
         let connections = [Listing::Threads, Listing::Reviews, Listing::Conversation]
-            .map(|listing| self.connection(listing, "first: 100", whole));
+            .map(|listing| self.connection(listing, &format!("first: {first}"), detail));
         format!(
             "id number title url state createdAt updatedAt mergedAt headRefOid mergeCommit {{ oid }} author {{ __typename login }} {}",
             connections.join(" ")
         )
     }
 
-    fn connection(&self, listing: Listing, arguments: &str, whole: bool) -> String {
+    fn connection(&self, listing: Listing, arguments: &str, detail: Detail) -> String {
         let (name, fields) = match listing {
-            Listing::Threads => ("reviewThreads", self.thread(whole)),
-            Listing::Reviews => ("reviews", self.post() + " state submittedAt"),
-            Listing::Conversation => ("comments", self.post()),
-            Listing::ThreadComments => ("comments", self.post() + " state"),
+            Listing::Threads => ("reviewThreads", self.thread(detail)),
+            Listing::Reviews => ("reviews", self.post(detail) + " state submittedAt"),
+            Listing::Conversation => ("comments", self.post(detail)),
+            Listing::ThreadComments => ("comments", self.post(detail) + " state"),
         };
         format!("{name}({arguments}) {{ {PAGE_INFO} nodes {{ {fields} }} }}")
     }
 
     /// Every comment repeats its thread's hunk, which can be a whole file, so only the first is asked for it.
-    fn thread(&self, whole: bool) -> String {
-        if !whole {
-            return "id".to_owned();
-        }
+    fn thread(&self, detail: Detail) -> String {
+        let (line, review) = match detail {
+            Detail::Ids => return "id".to_owned(),
+            Detail::Whole => (String::new(), String::new()),
+            Detail::Live => (self.available(&["line"]), format!("pullRequestReview {{ {} }}", self.numeric_id())),
+        };
         format!(
-            "id isResolved {} opening: comments(first: 1) {{ nodes {{ path diffHunk }} }} {}",
+            "id isResolved {} {line} opening: comments(first: 1) {{ nodes {{ path diffHunk {review} }} }} {}",
             self.available(&["isOutdated", "diffSide", "originalLine", "originalStartLine", "subjectType"]),
-            self.connection(Listing::ThreadComments, "first: 100", whole)
+            self.connection(Listing::ThreadComments, "first: 100", detail)
         )
     }
 
-    fn post(&self) -> String {
-        let id = if self.missing.contains("fullDatabaseId") { "databaseId" } else { "fullDatabaseId" };
-        let hidden = self.available(&["minimizedReason"]);
-        format!("{id} {hidden} body url createdAt updatedAt authorAssociation author {{ __typename login }}")
+    fn post(&self, detail: Detail) -> String {
+        let (id, hidden) = (self.numeric_id(), self.available(&["minimizedReason"]));
+        let own = if detail == Detail::Live { "viewerDidAuthor" } else { "" };
+        format!("{id} {hidden} {own} body url createdAt updatedAt authorAssociation author {{ __typename login }}")
+    }
+
+    fn numeric_id(&self) -> &str {
+        if self.missing.contains("fullDatabaseId") { "databaseId" } else { "fullDatabaseId" }
     }
 
     fn available(&self, fields: &[&str]) -> String {

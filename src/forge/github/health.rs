@@ -1,0 +1,168 @@
+//! Whether a pull request builds and merges.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::nodes::{Connection, Nodes};
+use super::{GitHub, advancing, queries};
+use crate::domain::error::Result;
+use crate::domain::live::{Build, BuildState, Health};
+
+/// The pauses before asking again whether it merges. Asking is what makes GitHub work that out.
+const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(3)];
+/// The one app whose check runs are jobs with logs.
+const ACTIONS: &str = "github-actions";
+
+#[derive(Deserialize)]
+struct HealthNode {
+    state: String,
+    mergeable: String,
+    commits: Nodes<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    commit: Commit,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Commit {
+    /// `None` when nothing was ever reported.
+    status_check_rollup: Option<Rollup>,
+}
+
+#[derive(Deserialize)]
+struct Rollup {
+    contexts: Connection<Context>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "__typename", rename_all_fields = "camelCase")]
+enum Context {
+    CheckRun {
+        database_id: Option<u64>,
+        name: String,
+        status: String,
+        conclusion: Option<String>,
+        title: Option<String>,
+        summary: Option<String>,
+        check_suite: Option<Suite>,
+    },
+    StatusContext {
+        context: String,
+        state: String,
+        description: Option<String>,
+        created_at: Timestamp,
+    },
+}
+
+#[derive(Deserialize)]
+struct Suite {
+    app: Option<App>,
+}
+
+#[derive(Deserialize)]
+struct App {
+    slug: String,
+}
+
+impl GitHub<'_> {
+    pub(super) fn read_health(&mut self, number: u64) -> Result<Health> {
+        let query = |_: &_| queries::health();
+        let mut node: HealthNode = self.ask_pull(number, query, None)?;
+        for pause in PAUSES {
+            // It stays unknown for good once the pull request is closed.
+            if node.mergeable != "UNKNOWN" || node.state != "OPEN" {
+                break;
+            }
+            self.session.patience.pause(pause);
+            node = self.ask_pull(number, query, None)?;
+        }
+        let is_mergeable = (node.mergeable != "UNKNOWN").then(|| node.mergeable == "MERGEABLE");
+        let (mut contexts, mut after) = (Vec::new(), String::new());
+        while let Some(rollup) = node.commits.nodes.pop().and_then(|listed| listed.commit.status_check_rollup) {
+            contexts.extend(rollup.contexts.nodes);
+            let Some(next) = advancing(&after, rollup.contexts.page_info.next())? else { break };
+            node = self.ask_pull(number, query, Some(&next))?;
+            after = next;
+        }
+        Ok(Health { is_mergeable, builds: latest(contexts) })
+    }
+}
+
+/// In order of name. A check run and a status are different builds, even under one name.
+fn latest(mut contexts: Vec<Context>) -> Vec<Build> {
+    contexts.sort_by_key(|context| match context {
+        Context::CheckRun { database_id, .. } => (*database_id, None),
+        Context::StatusContext { created_at, .. } => (None, Some(*created_at)),
+    });
+    let by_name = contexts.into_iter().map(|context| {
+        let is_status = matches!(context, Context::StatusContext { .. });
+        let build = Build::from(context);
+        ((build.name.clone(), is_status), build)
+    });
+    let mut builds = BTreeMap::new();
+    builds.extend(by_name);
+    builds.into_values().collect()
+}
+
+impl From<Context> for Build {
+    fn from(context: Context) -> Self {
+        let (name, word, said, job) = match context {
+            Context::CheckRun { database_id, name, status, conclusion, title, summary, check_suite } => {
+                let is_job = check_suite.and_then(|suite| suite.app).is_some_and(|app| app.slug == ACTIONS);
+                let word = conclusion.filter(|_| status == "COMPLETED").unwrap_or(status);
+                (name, word, [title, summary], database_id.filter(|_| is_job))
+            }
+            Context::StatusContext { context, state, description, .. } => (context, state, [description, None], None),
+        };
+        let state = match word.as_str() {
+            "SUCCESS" | "NEUTRAL" | "SKIPPED" => BuildState::Passing,
+            "FAILURE" | "ERROR" | "TIMED_OUT" | "STARTUP_FAILURE" | "ACTION_REQUIRED" | "CANCELLED" | "STALE" => {
+                BuildState::Failing
+            }
+            _ => BuildState::Pending,
+        };
+        let said: Vec<String> = said.into_iter().flatten().filter(|text| !text.trim().is_empty()).collect();
+        Self { name, state, conclusion: word.to_lowercase(), summary: said.join("\n"), job }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn run(id: u64, name: &str, conclusion: Option<&str>, app: &str) -> Value {
+        let status = if conclusion.is_some() { "COMPLETED" } else { "QUEUED" };
+        json!({
+            "__typename": "CheckRun", "databaseId": id, "name": name, "status": status, "conclusion": conclusion,
+            "checkSuite": {"app": {"slug": app}},
+        })
+    }
+
+    fn builds(contexts: Value) -> Vec<(BuildState, Option<u64>)> {
+        latest(serde_json::from_value(contexts).unwrap()).iter().map(|build| (build.state, build.job)).collect()
+    }
+
+    #[test]
+    fn every_bad_end_is_failing() {
+        for word in ["FAILURE", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED", "CANCELLED", "STALE"] {
+            assert_eq!(builds(json!([run(1, "test", Some(word), ACTIONS)])), [(BuildState::Failing, Some(1))]);
+        }
+        let status = json!({"__typename": "StatusContext", "context": "ci", "state": "ERROR", "createdAt": "2025-01-01T00:00:00Z"});
+        assert_eq!(builds(json!([status])), [(BuildState::Failing, None)]);
+    }
+
+    #[test]
+    fn the_last_run_of_a_name_counts_and_only_actions_have_logs() {
+        let runs =
+            [run(2, "a", None, ACTIONS), run(1, "a", Some("FAILURE"), ACTIONS), run(3, "b", Some("SKIPPED"), "x")];
+        assert_eq!(builds(json!(runs)), [(BuildState::Pending, Some(2)), (BuildState::Passing, None)]);
+    }
+}

@@ -1,0 +1,62 @@
+//! Links to lines of code.
+
+use std::ops::RangeInclusive;
+
+use url::Url;
+
+use crate::domain::pattern;
+
+/// The repository's page. The server's own word for it is taken only if that is on the host that the user chose.
+pub fn repository_page(api: &Url, repository: &str, pull_url: &str) -> String {
+    let mut site = api.clone();
+    // An Enterprise server has its API under a path, and the cloud on a host of its own.
+    if let Some(host) = api.host_str().and_then(|host| host.strip_prefix("api.")).filter(|_| api.path() == "/") {
+        // What is left of a valid name is valid, unless it is empty, and then the API's host will do.
+        let _ = site.set_host(Some(host));
+    }
+    let told = Url::parse(pull_url).ok().filter(|url| url.origin() == site.origin());
+    let path = told.and_then(|url| Some(pattern!(r"^/([\w./-]+)/pull/\d+$").captures(url.path())?[1].to_owned()));
+    format!("{}/{}", site.origin().ascii_serialization(), encode(path.as_deref().unwrap_or(repository)))
+}
+
+pub fn to_lines(repository_page: &str, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String {
+    let rendered = pattern!(
+        r"(?i)\.(md|mdx|markdown|mdown|mkdn?|rst|adoc|asciidoc|asc|org|textile|rdoc|creole|(media)?wiki|pod|rmd|csv|tsv|ipynb)$"
+    );
+    // A rendered file has no lines to point at.
+    let plain = if rendered.is_match(path) { "?plain=1" } else { "" };
+    let first = (*lines.start()).max(1);
+    let last = (*lines.end()).max(first);
+    format!("{repository_page}/blob/{}/{}{plain}#L{first}-L{last}", encode(commit), encode(path))
+}
+
+/// Stricter than a URL needs, so that the link also survives in Markdown.
+fn encode(path: &str) -> String {
+    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encoded).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_stays_on_the_chosen_host() {
+        let page = |api, pull| repository_page(&Url::parse(api).unwrap(), "acme/shop", pull);
+        assert_eq!(
+            page("https://api.github.com", "https://github.com/Acme/Shop/pull/7"),
+            "https://github.com/Acme/Shop"
+        );
+        assert_eq!(page("https://api.github.com", "https://elsewhere.test/a/b/pull/7"), "https://github.com/acme/shop");
+        assert_eq!(page("https://api.ghe.test:8443/api/v3", "nonsense"), "https://api.ghe.test:8443/acme/shop");
+    }
+
+    #[test]
+    fn paths_are_encoded_and_rendered_files_are_shown_plain() {
+        assert_eq!(to_lines("W", "abc", "app/(a b)/é#.py", 0..=3), "W/blob/abc/app/%28a%20b%29/%C3%A9%23.py#L1-L3");
+        assert_eq!(to_lines("W", "abc", "README.MD", 4..=4), "W/blob/abc/README.MD?plain=1#L4-L4");
+    }
+}
