@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::GitHub;
-use super::nodes::{Connection, Nodes, PostNode, PullNode};
-use super::queries::{self, Detail, Schema};
+use super::nodes::{Connection, Nodes, PostNode, PullNode, ThreadNode};
+use super::queries::{self, Detail, Listing, Schema};
 use super::session::Request;
+use super::{GitHub, advancing, extend};
 use crate::domain::error::{Error, Result};
 use crate::domain::live::{LivePull, Placement, Tip};
 use crate::domain::thread::Source;
@@ -46,6 +46,7 @@ struct Owner {
 impl GitHub<'_> {
     pub(super) fn read_live(&mut self, number: u64) -> Result<LivePull> {
         let mut node: LiveNode = self.ask_pull(number, Schema::live, None)?;
+        self.read_side_by_side(&mut node.pull)?;
         self.read_rest(std::slice::from_mut(&mut node.pull), Detail::Live)?;
         let head_repository = self.head_repositories(&[(&node.pull.id, &node.head)]).pop().flatten();
         let reviews = &node.pull.reviews.nodes;
@@ -62,6 +63,47 @@ impl GitHub<'_> {
             blocking_reviews: blocking(reviews),
             pull: node.pull.into(),
         })
+    }
+
+    /// Each reply comes with a review of its own, so the lists grow together, and are paged together.
+    fn read_side_by_side(&mut self, pull: &mut PullNode) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Answer {
+            node: Option<Pages>,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Pages {
+            review_threads: Option<Connection<ThreadNode>>,
+            reviews: Option<Connection<PostNode>>,
+            comments: Option<Connection<PostNode>>,
+        }
+        loop {
+            let pages = [
+                (Listing::Threads, &pull.review_threads.page_info),
+                (Listing::Reviews, &pull.reviews.page_info),
+                (Listing::Conversation, &pull.comments.page_info),
+            ];
+            let (listings, cursors): (Vec<Listing>, Vec<String>) =
+                pages.into_iter().filter_map(|(listing, page)| Some((listing, page.next()?))).unzip();
+            if listings.is_empty() {
+                return Ok(());
+            }
+            let (answer, _): (Answer, _) = self.session.ask(|schema, size| {
+                let mut variables = json!({"id": pull.id, "first": size});
+                listings.iter().zip(&cursors).for_each(|(listing, after)| variables[listing.name()] = json!(after));
+                Request { query: schema.more_live(&listings), variables, size }
+            })?;
+            match answer.node {
+                // Whatever is left is asked for again, one list at a time.
+                None | Some(Pages { review_threads: None, reviews: None, comments: None }) => return Ok(()),
+                Some(Pages { review_threads, reviews, comments }) => {
+                    review_threads.map_or(Ok(()), |more| extend(&mut pull.review_threads, more))?;
+                    reviews.map_or(Ok(()), |more| extend(&mut pull.reviews, more))?;
+                    comments.map_or(Ok(()), |more| extend(&mut pull.comments, more))?;
+                }
+            }
+        }
     }
 
     /// Asks a query about one pull request, which has a page of `$first` items from `$after`.
@@ -123,7 +165,7 @@ impl GitHub<'_> {
             let Connection { nodes, page_info } = answer.pull_requests;
             let heads: Vec<_> = nodes.iter().map(|open| (&open.id, &open.head)).collect();
             found.extend(nodes.iter().map(|open| open.number).zip(self.head_repositories(&heads)));
-            after = super::advancing(after.as_deref().unwrap_or_default(), page_info.next())?;
+            after = advancing(after.as_deref().unwrap_or_default(), page_info.next())?;
             if after.is_none() {
                 return Ok(found);
             }

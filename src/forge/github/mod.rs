@@ -132,9 +132,7 @@ impl<'a> GitHub<'a> {
             })?;
             // It was deleted while it was being read.
             let Some(More { more }) = answer.node else { break };
-            advancing(&after, more.page_info.next())?;
-            connection.nodes.extend(more.nodes);
-            connection.page_info = more.page_info;
+            extend(connection, more)?;
         }
         Ok(())
     }
@@ -142,6 +140,13 @@ impl<'a> GitHub<'a> {
 
 fn detail_for(pulls: usize) -> Detail {
     if pulls <= FEW { Detail::Whole } else { Detail::Ids }
+}
+
+fn extend<T>(connection: &mut Connection<T>, more: Connection<T>) -> Result<()> {
+    advancing(&connection.page_info.next().unwrap_or_default(), more.page_info.next())?;
+    connection.nodes.extend(more.nodes);
+    connection.page_info = more.page_info;
+    Ok(())
 }
 
 /// Refuses a cursor that would have us ask for the same page for ever.

@@ -34,6 +34,16 @@ pub enum Listing {
     ThreadComments,
 }
 
+impl Listing {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Threads => "reviewThreads",
+            Self::Reviews => "reviews",
+            Self::Conversation | Self::ThreadComments => "comments",
+        }
+    }
+}
+
 /// How much is asked about the threads of a pull request.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Detail {
@@ -128,6 +138,18 @@ fragment Pull on PullRequest {{ {} }}",
         )
     }
 
+    /// The next pages of several of a pull request's connections. Each has a cursor of its own name.
+    pub fn more_live(&self, listings: &[Listing]) -> String {
+        let cursors: String = listings.iter().map(|listing| format!(", ${}: String", listing.name())).collect();
+        let page = |listing: &Listing| {
+            self.connection(*listing, &format!("first: $first, after: ${}", listing.name()), Detail::Live)
+        };
+        let pages = listings.iter().map(page).collect::<Vec<_>>().join(" ");
+        format!(
+            "query MoreLive($id: ID!, $first: Int!{cursors}) {{ node(id: $id) {{ ... on PullRequest {{ {pages} }} }} }}"
+        )
+    }
+
     fn pull(&self, detail: Detail, first: &str) -> String {
         let connections = [Listing::Threads, Listing::Reviews, Listing::Conversation]
             .map(|listing| self.connection(listing, &format!("first: {first}"), detail));
@@ -138,13 +160,13 @@ fragment Pull on PullRequest {{ {} }}",
     }
 
     fn connection(&self, listing: Listing, arguments: &str, detail: Detail) -> String {
-        let (name, fields) = match listing {
-            Listing::Threads => ("reviewThreads", self.thread(detail)),
-            Listing::Reviews => ("reviews", self.post(detail) + " state submittedAt"),
-            Listing::Conversation => ("comments", self.post(detail)),
-            Listing::ThreadComments => ("comments", self.post(detail) + " state"),
+        let fields = match listing {
+            Listing::Threads => self.thread(detail),
+            Listing::Reviews => self.post(detail) + " state submittedAt",
+            Listing::Conversation => self.post(detail),
+            Listing::ThreadComments => self.post(detail) + " state",
         };
-        format!("{name}({arguments}) {{ {PAGE_INFO} nodes {{ {fields} }} }}")
+        format!("{}({arguments}) {{ {PAGE_INFO} nodes {{ {fields} }} }}", listing.name())
     }
 
     /// Every comment repeats its thread's hunk, which can be a whole file, so only the first is asked for it.

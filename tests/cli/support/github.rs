@@ -1,4 +1,4 @@
-//! A mock of GitHub's GraphQL API, with scripted faults and a log of what it was asked.
+//! A mock of GitHub's API, with scripted faults and a log of what it was asked.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
@@ -7,9 +7,12 @@ use std::time::Duration;
 use rustls::ServerConfig;
 use serde_json::{Value, json};
 
+use super::change::Origin;
 use super::graphql;
-use super::history::{Pull, REPOSITORY};
+use super::history::{AUTHOR, Pull, REPOSITORY};
 use super::http::{Request, Response, Server};
+use super::rest::{self, Route};
+use super::writes::{WriteFault, not_found};
 
 pub const TOKEN: &str = "invented-token-0123";
 /// 2100-01-01T00:00:00Z, when the quota comes back.
@@ -36,6 +39,7 @@ pub enum Fault {
 pub struct Call {
     pub operation: String,
     pub query: String,
+    /// In REST, the body.
     pub variables: Value,
     /// Host and path.
     pub url: String,
@@ -56,6 +60,12 @@ pub struct State {
     pub lacks: Vec<&'static str>,
     /// A request for more items than this times out.
     pub heaviest: usize,
+    /// Whose the token is.
+    pub viewer: String,
+    pub(super) origin: Option<Origin>,
+    pub(super) writes_tried: usize,
+    /// By the count of writes tried.
+    pub(super) write_faults: HashMap<usize, WriteFault>,
     script: HashMap<String, VecDeque<Fault>>,
     calls: Vec<Call>,
     holding: bool,
@@ -81,6 +91,10 @@ impl GitHub {
             quota: Some(5000),
             lacks: Vec::new(),
             heaviest: 100,
+            viewer: AUTHOR.to_owned(),
+            origin: None,
+            writes_tried: 0,
+            write_faults: HashMap::new(),
             script: HashMap::new(),
             calls: Vec::new(),
             holding: false,
@@ -121,6 +135,7 @@ impl GitHub {
     pub fn heal(&self) {
         let mut state = self.state();
         state.script.clear();
+        state.write_faults.clear();
         state.holding = false;
         self.shared.1.notify_all();
     }
@@ -141,30 +156,26 @@ impl GitHub {
 }
 
 fn serve((state, changed): &(Mutex<State>, Condvar), request: &Request) -> Option<Response> {
-    if request.method != "POST" || !["/api/graphql", "/graphql"].contains(&request.target.as_str()) {
-        return Some(Response::json(404, json!({"message": "Not Found"})));
-    }
-    let body: Value = serde_json::from_slice(&request.body).unwrap();
-    let query = body["query"].as_str().unwrap();
-    let call = Call {
-        operation: query.split([' ', '(']).nth(1).unwrap().to_owned(),
-        query: query.to_owned(),
-        variables: body["variables"].clone(),
-        url: format!("{}{}", request.headers["host"], request.target),
-        token: request.headers["authorization"].trim_start_matches("Bearer ").to_owned(),
-    };
     let mut state = state.lock().unwrap();
-    state.calls.push(call.clone());
-    let fault = state.script.get_mut(&call.operation).and_then(VecDeque::pop_front).unwrap_or(Fault::Pass);
-    if matches!(fault, Fault::Hold) {
-        state.holding = true;
-        changed.notify_all();
-        state = changed.wait_timeout_while(state, PATIENCE, |state| state.holding).unwrap().0;
+    if request.method != "POST" || !["/api/graphql", "/graphql"].contains(&request.target.as_str()) {
+        return serve_rest(state, changed, request);
     }
+    let body = rest::body(request);
+    let query = body["query"].as_str().unwrap();
+    let call = Call::new(request, query.split([' ', '(']).nth(1).unwrap(), query, body["variables"].clone());
+    let fault = state.receive(&call);
+    if matches!(fault, Fault::Hold) {
+        state = hold(state, changed);
+    }
+    state.follow_pushes();
     if call.size() > state.heaviest {
         return Some(Response::text(502, "<html>Bad Gateway</html>"));
     }
     let mut answer = graphql::answer(&state, &call);
+    if call.operation == "Health" {
+        let asked = state.pulls.iter_mut().filter(|pull| call.variables["number"] == pull.number);
+        asked.for_each(|pull| pull.change_mut().was_asked = true);
+    }
     let response = match fault {
         Fault::Respond(response) => return Some(response),
         Fault::Drop => return None,
@@ -182,7 +193,52 @@ fn serve((state, changed): &(Mutex<State>, Condvar), request: &Request) -> Optio
     })
 }
 
+fn serve_rest(mut state: MutexGuard<State>, changed: &Condvar, request: &Request) -> Option<Response> {
+    state.follow_pushes();
+    let Some(route) = Route::of(&state, request) else { return Some(not_found()) };
+    let call = Call::new(request, route.operation, "", rest::body(request));
+    let mut fault = state.receive(&call);
+    let mut goes_through = matches!(fault, Fault::Pass | Fault::CutShort);
+    if request.method == "POST" {
+        state.writes_tried += 1;
+        if let Some(scripted) = state.write_faults.get(&state.writes_tried) {
+            (goes_through, fault) = scripted.effect();
+        }
+    }
+    let response = goes_through.then(|| route.answer(&mut state, request, &call));
+    match fault {
+        Fault::Pass => response,
+        Fault::CutShort => response.map(Response::cut_short),
+        Fault::Respond(response) => Some(response),
+        Fault::Drop | Fault::Hole(_) => None,
+        Fault::Hold => {
+            drop(hold(state, changed));
+            None
+        }
+    }
+}
+
+fn hold<'a>(mut state: MutexGuard<'a, State>, changed: &Condvar) -> MutexGuard<'a, State> {
+    state.holding = true;
+    changed.notify_all();
+    changed.wait_timeout_while(state, PATIENCE, |state| state.holding).unwrap().0
+}
+
+impl State {
+    /// Logs the call, and returns what the script has for it.
+    fn receive(&mut self, call: &Call) -> Fault {
+        self.calls.push(call.clone());
+        self.script.get_mut(&call.operation).and_then(VecDeque::pop_front).unwrap_or(Fault::Pass)
+    }
+}
+
 impl Call {
+    fn new(request: &Request, operation: &str, query: &str, variables: Value) -> Self {
+        let token = request.headers.get("authorization").map_or("", |header| header.trim_start_matches("Bearer "));
+        let url = format!("{}{}", request.headers["host"], request.target);
+        Self { operation: operation.to_owned(), query: query.to_owned(), variables, url, token: token.to_owned() }
+    }
+
     /// How many items it asks for.
     pub fn size(&self) -> usize {
         let first = self.variables["first"].as_u64().map(|first| first as usize);

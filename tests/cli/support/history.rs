@@ -2,6 +2,9 @@
 
 use jiff::Timestamp;
 
+use super::change::Change;
+use super::hunks::Place;
+
 pub const REPOSITORY: &str = "acme/shop";
 /// Who opens a pull request unless a test says otherwise.
 pub const AUTHOR: &str = "sam";
@@ -52,15 +55,19 @@ pub struct Pull {
     pub reviews: Vec<Comment>,
     pub conversation: Vec<Comment>,
     pub comments_made: u64,
+    /// Only a live pull request has one.
+    pub change: Option<Change>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Thread {
     pub path: String,
     /// The added lines, down to the commented one.
     pub code: String,
     pub resolved: bool,
     pub comments: Vec<Comment>,
+    /// On a live pull request, in place of `code`.
+    pub place: Option<Place>,
 }
 
 #[derive(Clone)]
@@ -74,6 +81,10 @@ pub struct Comment {
     pub updated: i64,
     pub pending: bool,
     pub hidden_as: Option<&'static str>,
+    /// Of a review that does more than comment.
+    pub verdict: Option<&'static str>,
+    /// Who, with what, and when.
+    pub reactions: Vec<(String, &'static str, i64)>,
 }
 
 impl Pull {
@@ -90,6 +101,7 @@ impl Pull {
             reviews: Vec::new(),
             conversation: Vec::new(),
             comments_made: 0,
+            change: None,
         }
     }
 
@@ -103,7 +115,7 @@ impl Pull {
 
     /// Starts a line thread, which `says` fills.
     pub fn on(mut self, path: &str, code: &str) -> Self {
-        self.threads.push(Thread { path: path.to_owned(), code: code.to_owned(), resolved: false, comments: vec![] });
+        self.threads.push(Thread { path: path.to_owned(), code: code.to_owned(), ..Thread::default() });
         self
     }
 
@@ -146,7 +158,7 @@ impl Pull {
     }
 
     /// The nth comment of any kind on #7 has the id 7000 + n, counting from 1.
-    fn next_comment(&mut self, login: &str, body: &str) -> Comment {
+    pub fn next_comment(&mut self, login: &str, body: &str) -> Comment {
         self.comments_made += 1;
         let at = self.created + self.comments_made.cast_signed();
         Comment {
@@ -158,6 +170,16 @@ impl Pull {
             updated: at,
             pending: false,
             hidden_as: None,
+            verdict: None,
+            reactions: Vec::new(),
+        }
+    }
+
+    pub fn state(&self) -> &'static str {
+        match &self.change {
+            _ if self.merged => "MERGED",
+            Some(change) if change.is_closed => "CLOSED",
+            _ => "OPEN",
         }
     }
 
@@ -168,11 +190,14 @@ impl Pull {
 
 impl Thread {
     pub fn line(&self) -> usize {
-        self.code.lines().count()
+        self.place.as_ref().map_or(self.code.lines().count(), |place| place.line as usize)
     }
 
     pub fn hunk(&self) -> String {
-        format!("@@ -0,0 +1,{} @@\n+{}", self.line(), self.code.replace('\n', "\n+"))
+        match &self.place {
+            Some(place) => place.hunk.clone(),
+            None => format!("@@ -0,0 +1,{} @@\n+{}", self.line(), self.code.replace('\n', "\n+")),
+        }
     }
 }
 

@@ -1,17 +1,25 @@
 //! What the tests stand on: a sealed world, invented history, and servers on loopback.
 
 pub mod backup;
+mod change;
 pub mod github;
 mod graphql;
 pub mod history;
 pub mod http;
+mod hunks;
+pub mod live;
 pub mod model;
 pub mod proxy;
+mod rest;
 mod run;
 mod world;
+mod writes;
 
+pub use change::{Inline, Posted};
 pub use github::{Fault, GitHub, TOKEN};
 pub use history::{LOGGING, MONEY, Pull, TIMEOUT, shop};
+pub use live::{LiveGitHub, LivePull, Said};
 pub use model::Asked;
 pub use run::{Lesson, Run};
 pub use world::{CONFIG, LEDGER, STORE, VIEW, World};
+pub use writes::WriteFault;

@@ -1,11 +1,13 @@
 //! The mock's answers. It goes by the name of the operation, and reads the query only where that changes the shape.
 
+mod live;
+
 use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
 use super::github::{Call, State};
-use super::history::{AUTHOR, Comment, Pull, time};
+use super::history::{Comment, Pull, time};
 
 const FULL_PAGE: usize = 100;
 
@@ -32,7 +34,13 @@ pub fn answer(state: &State, call: &Call) -> Value {
         "Numbered" => graph.numbered(),
         "Threads" => graph.threads(),
         "More" => json!({"data": {"node": {"more": graph.more()}}}),
-        "OwnPulls" => json!({"data": {"viewer": {"login": AUTHOR}, "search": {"nodes": graph.own_pulls()}}}),
+        "OwnPulls" => json!({"data": {"viewer": {"login": state.viewer}, "search": {"nodes": graph.own_pulls()}}}),
+        "Live" => graph.about_pull(|pull| graph.live(pull)),
+        "MoreLive" => json!({"data": {"node": graph.more_live()}}),
+        "Health" => graph.about_pull(|pull| graph.health(pull)),
+        "OpenFrom" => graph.open_from(),
+        "Forks" => graph.forks(),
+        "Reactions" => graph.reactions(),
         other => json!({"errors": [{"message": format!("the mock has no operation {other}")}]}),
     }
 }
@@ -62,26 +70,32 @@ impl Graph<'_> {
         let cursor = page.last().map(|pull| json!(key(pull)).to_string());
         json!({
             "pageInfo": {"hasNextPage": page.len() < rest.len(), "endCursor": cursor},
-            "nodes": page.iter().map(|pull| self.pull(pull)).collect::<Value>(),
+            "nodes": page.iter().map(|pull| self.pull(pull, FULL_PAGE)).collect::<Value>(),
         })
     }
 
     fn numbered(&self) -> Value {
         let numbers = self.call.query.split("pullRequest(number: ").skip(1).map(|rest| rest.split(')').next().unwrap());
         let found: serde_json::Map<String, Value> = numbers
-            .map(|number| (format!("pr{number}"), self.find(number).map(|pull| self.pull(pull)).into()))
+            .map(|number| (format!("pr{number}"), self.find(number).map(|pull| self.pull(pull, FULL_PAGE)).into()))
             .collect();
         with_absences(json!({"repository": found}), found.values().any(Value::is_null))
     }
 
     fn threads(&self) -> Value {
-        let node = |id: &Value| {
-            let (number, at) = id.as_str()?.split_once('/')?;
-            let (pull, at) = (self.find(number)?, at.parse().ok()?);
-            (at < pull.threads.len()).then(|| self.thread(pull, at))
-        };
-        let nodes: Vec<Option<Value>> = self.call.variables["ids"].as_array().unwrap().iter().map(node).collect();
+        self.nodes(|id| self.find_thread(id).map(|(pull, at)| self.thread(pull, at)))
+    }
+
+    fn nodes(&self, node: impl Fn(&str) -> Option<Value>) -> Value {
+        let ids = self.call.variables["ids"].as_array().unwrap();
+        let nodes: Vec<Option<Value>> = ids.iter().map(|id| node(id.as_str()?)).collect();
         with_absences(json!({"nodes": nodes}), nodes.contains(&None))
+    }
+
+    fn find_thread(&self, id: &str) -> Option<(&Pull, usize)> {
+        let (number, at) = id.split_once('/')?;
+        let (pull, at) = (self.find(number)?, at.parse().ok()?);
+        (at < pull.threads.len()).then_some((pull, at))
     }
 
     fn more(&self) -> Value {
@@ -101,7 +115,8 @@ impl Graph<'_> {
     fn own_pulls(&self) -> Value {
         let search = self.call.variables["search"].as_str().unwrap();
         let here = search.contains(&format!("repo:{} ", self.state.name));
-        let mut own: Vec<&Pull> = self.state.pulls.iter().filter(|pull| here && pull.author == AUTHOR).collect();
+        let mut own: Vec<&Pull> =
+            self.state.pulls.iter().filter(|pull| here && pull.author == self.state.viewer).collect();
         own.sort_by_key(|pull| Reverse(pull.created));
         own.iter().take(self.call.size()).map(|pull| json!({"number": pull.number})).collect()
     }
@@ -115,16 +130,18 @@ impl Graph<'_> {
         self.state.pulls.iter().find(|pull| pull.number == number)
     }
 
-    fn pull(&self, pull: &Pull) -> Value {
+    fn pull(&self, pull: &Pull, size: usize) -> Value {
+        let change = pull.change.as_ref();
         json!({
-            "id": pull.number.to_string(), "number": pull.number, "title": "An invented change",
-            "url": pull.url(self.state.name), "state": if pull.merged { "MERGED" } else { "OPEN" },
+            "id": pull.number.to_string(), "number": pull.number,
+            "title": change.map_or("An invented change", |change| &change.title),
+            "url": pull.url(self.state.name), "state": pull.state(),
             "createdAt": time(pull.created), "updatedAt": time(pull.updated),
-            "mergedAt": pull.merged.then(|| time(pull.updated)), "headRefOid": null,
+            "mergedAt": pull.merged.then(|| time(pull.updated)), "headRefOid": change.map(|change| &change.head),
             "mergeCommit": pull.merge_commit.as_ref().map(|oid| json!({"oid": oid})), "author": actor(&pull.author),
-            "reviewThreads": connection(pull.threads.len(), 0, FULL_PAGE, |at| self.thread(pull, at)),
-            "reviews": self.comments(pull, &pull.reviews, 0, FULL_PAGE),
-            "comments": self.comments(pull, &pull.conversation, 0, FULL_PAGE),
+            "reviewThreads": connection(pull.threads.len(), 0, size, |at| self.thread(pull, at)),
+            "reviews": self.comments(pull, &pull.reviews, 0, size),
+            "comments": self.comments(pull, &pull.conversation, 0, size),
         })
     }
 
@@ -133,10 +150,18 @@ impl Graph<'_> {
         if !self.call.query.contains("opening:") {
             return json!({"id": id});
         }
+        let place = thread.place.as_ref();
+        let review = place.map(|place| json!({"fullDatabaseId": place.review.to_string(), "databaseId": place.review}));
+        let opening = self.only_what_was_asked(json!({
+            "path": thread.path, "diffHunk": thread.hunk(),
+            "pullRequestReview": review.map(|review| self.only_what_was_asked(review)),
+        }));
         self.only_what_was_asked(json!({
-            "id": id, "isResolved": thread.resolved, "isOutdated": false, "diffSide": "RIGHT", "subjectType": "LINE",
-            "originalLine": thread.line(), "originalStartLine": null,
-            "opening": {"nodes": [{"path": thread.path, "diffHunk": thread.hunk()}]},
+            "id": id, "isResolved": thread.resolved, "subjectType": "LINE", "opening": {"nodes": [opening]},
+            "isOutdated": place.is_some_and(|place| place.line_now.is_none()),
+            "diffSide": if place.is_some_and(|place| place.on_old_side) { "LEFT" } else { "RIGHT" },
+            "originalLine": thread.line(), "originalStartLine": place.and_then(|place| place.start_line),
+            "line": place.and_then(|place| place.line_now),
             "comments": self.comments(pull, &thread.comments, 0, FULL_PAGE),
         }))
     }
@@ -147,7 +172,8 @@ impl Graph<'_> {
             self.only_what_was_asked(json!({
                 "fullDatabaseId": comment.id.to_string(), "databaseId": comment.id, "body": comment.body,
                 "url": format!("{}#c{}", pull.url(self.state.name), comment.id),
-                "state": if comment.pending { "PENDING" } else { "SUBMITTED" }, "minimizedReason": comment.hidden_as,
+                "state": if comment.pending { "PENDING" } else { comment.verdict.unwrap_or("SUBMITTED") },
+                "viewerDidAuthor": comment.login == self.state.viewer, "minimizedReason": comment.hidden_as,
                 "createdAt": time(comment.created), "updatedAt": time(comment.updated),
                 "authorAssociation": comment.association, "author": actor(&comment.login),
             }))
