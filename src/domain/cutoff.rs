@@ -25,6 +25,10 @@ pub fn as_of(mut pull: Pull, moment: Timestamp) -> Option<Pull> {
     for discussion in &mut pull.discussions {
         discussion.outdated &= had_ended;
         discussion.resolved = false;
+        if let Some(reactions) = &mut discussion.reactions {
+            reactions.thumbs.retain(|thumb| thumb.at < moment);
+            reactions.changed_at = reactions.changed_at.min(moment);
+        }
     }
     pull.title.clear();
     pull.updated_at = moment;

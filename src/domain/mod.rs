@@ -20,6 +20,7 @@ pub mod promotion;
 pub mod proving;
 pub mod pull;
 pub mod ranking;
+pub mod reactions;
 pub mod reading;
 pub mod rules;
 pub mod scope;

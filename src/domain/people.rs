@@ -34,6 +34,16 @@ pub enum Role {
     Bot,
 }
 
+impl From<Association> for Role {
+    fn from(association: Association) -> Self {
+        match association {
+            Association::Writer => Self::Writer,
+            Association::Contributor => Self::Contributor,
+            Association::Outsider => Self::Outsider,
+        }
+    }
+}
+
 impl Role {
     pub fn is_bot(self) -> bool {
         matches!(self, Self::ReviewBot | Self::Bot)
@@ -76,13 +86,7 @@ impl People {
 
     /// The logins of the bots that spoke on a pull request.
     pub fn bots_on<'a>(&self, pull: &'a Pull) -> Vec<&'a str> {
-        let posts = pull
-            .discussions
-            .iter()
-            .flat_map(|discussion| &discussion.posts)
-            .chain(&pull.reviews)
-            .chain(&pull.conversation);
-        let bots = posts.filter_map(|post| post.author.as_ref()).filter(|account| self.is_bot(account));
+        let bots = pull.posts().filter_map(|post| post.author.as_ref()).filter(|account| self.is_bot(account));
         bots.map(|account| account.login.as_str()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -97,9 +101,7 @@ impl People {
             // Anyone can type a marker, so it must not raise an outsider to a review bot.
             (Association::Outsider, true) => Role::Bot,
             (_, true) => Role::ReviewBot,
-            (Association::Writer, false) => Role::Writer,
-            (Association::Contributor, false) => Role::Contributor,
-            (Association::Outsider, false) => Role::Outsider,
+            (association, false) => association.into(),
         }
     }
 

@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::reactions::Reactions;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
     pub number: u64,
@@ -71,12 +73,18 @@ pub struct Post {
 }
 
 /// The comments on one place in the diff, oldest first, whoever began them.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Discussion {
     pub anchor: Anchor,
     pub resolved: bool,
     pub outdated: bool,
     pub posts: Vec<Post>,
+    /// Only on a finding of ours that nobody has answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reactions: Option<Reactions>,
+    /// What the forge calls it, to ask for its reactions by. It is not stored.
+    #[serde(skip)]
+    pub handle: Option<String>,
 }
 
 /// Where a comment was made, as the diff stood then.
@@ -92,6 +100,11 @@ pub struct Anchor {
 }
 
 impl Pull {
+    pub fn posts(&self) -> impl Iterator<Item = &Post> {
+        let lines = self.discussions.iter().flat_map(|discussion| &discussion.posts);
+        lines.chain(&self.reviews).chain(&self.conversation)
+    }
+
     /// The commits that hold the code as it was merged, best first. None unless it was merged.
     pub fn merged_commits(&self) -> impl Iterator<Item = &str> {
         let commits = [&self.merge_commit, &self.head_commit];

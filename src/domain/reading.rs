@@ -52,6 +52,7 @@ pub fn overlay(threads: Vec<Settled>, readings: &HashMap<ThreadKey, Reading>) ->
 fn with_code(thread: &Thread, read: &Verdict) -> Verdict {
     let is_answered = !thread.replies.is_empty();
     let (outcome, basis) = match (read.outcome, thread.landing) {
+        _ if let Some(outcome) = thread.settled_by_reaction() => (outcome, Basis::Hint),
         (Outcome::None, _) if !is_answered => (Outcome::None, Basis::None),
         (Outcome::Open, Some(Landing::Applied)) => (Outcome::Accepted, Basis::Code),
         (outcome, _) if is_answered => (outcome, Basis::Reply),
@@ -95,6 +96,16 @@ mod tests {
         assert_eq!(with_code(&unanswered, &read).outcome, Outcome::Open);
         let changed = with_code(&Thread { landing: Some(Landing::Changed), ..unanswered }, &read);
         assert_eq!((changed.outcome, changed.basis), (Outcome::Accepted, Basis::Code));
+    }
+
+    #[test]
+    fn a_models_reading_keeps_what_a_thumb_settled() {
+        let thumbed = Thread { reacted: Some(Outcome::Rejected), ..thread(1, "x", &[("ana", "Use a set")]) };
+        for outcome in [Outcome::Open, Outcome::None, Outcome::Accepted] {
+            let read = Verdict { outcome, basis: Basis::Reply, judge: "m".into(), reason: None, statement: None };
+            let kept = with_code(&thumbed, &read);
+            assert_eq!((kept.outcome, kept.basis), (Outcome::Rejected, Basis::Hint));
+        }
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub fn post(id: u64, login: &str, body: &str) -> Post {
 
 pub fn discussion(posts: Vec<Post>) -> Discussion {
     let anchor = Anchor { path: "src/app.py".into(), hunk: "@@ -0,0 +1 @@\n+run()".into(), ..Anchor::default() };
-    Discussion { anchor, resolved: false, outdated: false, posts }
+    Discussion { anchor, posts, ..Discussion::default() }
 }
 
 pub fn pull(number: u64) -> Pull {

@@ -146,6 +146,9 @@ pub struct Thread {
     pub as_of: Timestamp,
     /// `None` when the merged code is not at hand.
     pub landing: Option<Landing>,
+    /// What people's thumbs say of a finding of ours that has no reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reacted: Option<Outcome>,
 }
 
 impl Thread {
@@ -153,10 +156,19 @@ impl Thread {
         self.spot.as_ref().map(|spot| spot.path.as_str())
     }
 
+    /// The merged code outranks a thumb: it shows a change that was made, or one that was agreed to and not made.
+    pub fn settled_by_reaction(&self) -> Option<Outcome> {
+        match (self.reacted?, self.landing) {
+            (_, Some(Landing::Applied | Landing::Changed)) | (Outcome::Accepted, Some(Landing::Unchanged)) => None,
+            (outcome, _) => Some(outcome),
+        }
+    }
+
     /// Whether no person stands behind the outcome: the author's last word, or the whole change, is a model's.
     pub fn decided_by_model(&self) -> bool {
         let last_word = self.replies.iter().rfind(|reply| reply.by_author);
-        let a_person_spoke = self.replies.iter().any(|reply| !reply.role.is_bot());
+        let a_person_spoke =
+            self.settled_by_reaction().is_some() || self.replies.iter().any(|reply| !reply.role.is_bot());
         last_word.map_or(self.author_is_bot, |reply| reply.role.is_bot()) && !a_person_spoke
     }
 }

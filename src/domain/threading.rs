@@ -6,6 +6,7 @@ use super::body::{Body, points};
 use super::hunk::Spot;
 use super::people::{BotPolicy, People};
 use super::pull::{Post, Pull};
+use super::reactions;
 use super::text::one_line;
 use super::thread::{Remark, Source, Thread, ThreadKey};
 
@@ -32,11 +33,17 @@ impl Reader<'_> {
             let replies: Vec<&Post> = replies.iter().filter(|reply| !reply.hidden).collect();
             // Praise that drew an answer is still a thread, whose outcome is `none`.
             let says_something = !replies.is_empty() || !Body::parse(&first.body).is_bare();
-            (self.is_feedback(first) && says_something).then(|| Thread {
-                spot: Some(Spot::of(&discussion.anchor)),
-                resolved: discussion.resolved,
-                outdated: discussion.outdated,
-                ..self.thread(ThreadKey { source: Source::Line, id: first.id, item: 0 }, first, &first.body, &replies)
+            (self.is_feedback(first) && says_something).then(|| {
+                let key = ThreadKey { source: Source::Line, id: first.id, item: 0 };
+                let thread = self.thread(key, first, &first.body, &replies);
+                Thread {
+                    spot: Some(Spot::of(&discussion.anchor)),
+                    resolved: discussion.resolved,
+                    outdated: discussion.outdated,
+                    reacted: reactions::outcome(discussion, self.pull, self.people),
+                    as_of: discussion.reactions.iter().map(|it| it.changed_at).fold(thread.as_of, Ord::max),
+                    ..thread
+                }
             })
         })
     }
@@ -123,6 +130,7 @@ impl Reader<'_> {
             replies: replies.iter().map(|reply| remark(reply, &reply.body)).collect(),
             as_of: changes.fold(self.pull.updated_at, Ord::max),
             landing: None,
+            reacted: None,
         }
     }
 }

@@ -202,12 +202,7 @@ fn discussions(comments: Vec<(Post, RestPost)>) -> Vec<Discussion> {
                 start_line: raw.original_start_line,
                 on_old_side: raw.side.is_some_and(|side| side.eq_ignore_ascii_case("left")),
             };
-            discussions.push(Discussion {
-                anchor,
-                resolved: false,
-                outdated: raw.line.is_none() && !on_file,
-                posts: Vec::new(),
-            });
+            discussions.push(Discussion { anchor, outdated: raw.line.is_none() && !on_file, ..Discussion::default() });
         }
         let posts = &mut discussions[at].posts;
         posts.insert(if post.id == root { 0 } else { posts.len() }, post);

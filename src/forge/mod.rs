@@ -21,6 +21,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::live::{Health, LivePull, Posting};
 use crate::domain::progress::Progress;
 use crate::domain::pull::Pull;
+use crate::domain::reactions::Thumb;
 use crate::repo::git::Git;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,6 +87,10 @@ pub trait Forge {
 
     /// The user's login, and the numbers of their newest pull requests.
     fn own_pulls(&mut self, limit: usize) -> Result<(String, Vec<u64>)>;
+
+    /// The thumbs on the first comment of each discussion with one of these handles, in order. They can be done
+    /// without, so any fault ends the list early.
+    fn thumbs(&mut self, handles: &[&str]) -> Vec<Vec<Thumb>>;
 
     /// A number that names no pull request is an error.
     fn live(&mut self, number: u64) -> Result<LivePull>;

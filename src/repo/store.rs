@@ -144,6 +144,12 @@ impl Store {
         Ok(self.rows("SELECT data FROM pulls WHERE number = ?", [number.cast_signed()], from_json)?.pop())
     }
 
+    /// The last updated of the pull requests that this account opened, wrote on or reacted on.
+    pub fn pulls_naming(&self, login: &str, limit: u32) -> Result<Vec<Pull>> {
+        let sql = "SELECT data FROM pulls WHERE instr(data, ?) ORDER BY updated_at DESC LIMIT ?";
+        self.rows(sql, params![format!(r#""login":{}"#, to_json(&login)), limit], from_json)
+    }
+
     /// When each pull request was opened.
     pub fn openings(&self) -> Result<HashMap<u64, Timestamp>> {
         let read = |row: &Row| Ok((row.get::<_, i64>(1)?.cast_unsigned(), from_json(row)?));

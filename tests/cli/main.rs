@@ -18,6 +18,7 @@ mod outcomes;
 mod promote;
 mod promote_triaged;
 mod promote_validated;
+mod reactions;
 mod resolution;
 mod sharing;
 mod support;

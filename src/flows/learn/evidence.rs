@@ -50,7 +50,9 @@ fn supersedes(fresh: &Evidence, known: &Evidence, seen: &Settled) -> bool {
     }
     // A model's verdict stands against the built-in judge until someone has spoken since.
     if fresh.judge == BUILTIN && known.judge != BUILTIN {
-        return seen.thread.replies.iter().any(|reply| reply.at > known.as_of);
+        let has_reacted = seen.thread.settled_by_reaction().is_some() && fresh.as_of > known.as_of;
+        return (has_reacted && fresh.outcome != known.outcome)
+            || seen.thread.replies.iter().any(|reply| reply.at > known.as_of);
     }
     let lacks_the_code =
         seen.thread.spot.is_some() && seen.thread.pr_state == PullState::Merged && seen.thread.landing.is_none();

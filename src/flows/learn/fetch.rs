@@ -13,7 +13,8 @@ pub fn fetch(project: &Project, store: &Store, history: &History, scopes: &[Scop
     match history {
         History::Forge { choice, max_wait, refresh } => {
             let mut forge = forge::connect(choice, &project.workspace.git, *max_wait, progress)?;
-            let mut sync = |scope| sync::from_forge(&mut *forge, store, scope, &BTreeSet::new(), *refresh, progress);
+            let mut sync =
+                |scope| sync::from_forge(&mut *forge, store, scope, &BTreeSet::new(), *refresh, project.now, progress);
             scopes.iter().try_for_each(|scope| sync(scope).map(drop))
         }
         History::Backup(dir) => sync::from_backup(dir, store, &Scope::All, progress).map(drop),

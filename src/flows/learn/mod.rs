@@ -223,7 +223,7 @@ impl Run<'_> {
                     .filter(|(key, _)| key.source != Source::Imported)
                     .map(|(_, evidence)| evidence.pr)
                     .collect();
-                sync::from_forge(&mut *forge, store, &options.scope, &cited, *refresh, progress)?
+                sync::from_forge(&mut *forge, store, &options.scope, &cited, *refresh, project.now, progress)?
             }
             History::Backup(dir) => sync::from_backup(dir, store, &options.scope, progress)?,
             History::Stored => {

@@ -1,5 +1,6 @@
 //! Brings the store up to date from the forge or from a backup.
 
+mod findings;
 mod identity;
 
 use std::collections::{BTreeSet, HashMap};
@@ -74,6 +75,7 @@ pub fn from_forge(
     scope: &Scope,
     cited: &BTreeSet<u64>,
     refresh: bool,
+    now: Timestamp,
     progress: &dyn Progress,
 ) -> Result<Synced> {
     progress.stage("Asking the forge", None);
@@ -96,7 +98,7 @@ pub fn from_forge(
     }
 
     let known = if refresh { HashMap::new() } else { store.pull_statuses()? };
-    let mut sync = Sync { forge, store, progress, known, refresh, changed: 0 };
+    let mut sync = Sync { forge, store, progress, known, refresh, changed: BTreeSet::new() };
     match scope {
         Scope::Pulls(numbers) => {
             if let Some(missing) = sync.numbered(numbers)?.first() {
@@ -117,7 +119,8 @@ pub fn from_forge(
             }
         }
     }
-    Ok(Synced { repository: Some(overview.repository.name), changed: sync.changed })
+    sync.changed.extend(findings::look_again(sync.forge, store, now)?);
+    Ok(Synced { repository: Some(overview.repository.name), changed: sync.changed.len() })
 }
 
 struct Sync<'a> {
@@ -126,7 +129,7 @@ struct Sync<'a> {
     progress: &'a dyn Progress,
     known: HashMap<u64, PullStatus>,
     refresh: bool,
-    changed: usize,
+    changed: BTreeSet<u64>,
 }
 
 impl Sync<'_> {
@@ -224,7 +227,7 @@ impl Sync<'_> {
         page.pulls.retain(|pull| {
             in_range(Outline { number: pull.number, updated_at: pull.updated_at }) || known.contains_key(&pull.number)
         });
-        self.changed += put(self.store, &page.pulls, Origin::Forge)?;
+        self.changed.extend(findings::put(self.store, &mut page.pulls, self.refresh)?);
         self.progress.advance(page.listed.len() as u64);
         Ok(page)
     }
@@ -234,9 +237,9 @@ impl Sync<'_> {
         self.progress.stage("Syncing pull requests", Some(numbers.len() as u64));
         let mut missing: BTreeSet<u64> = numbers.iter().copied().collect();
         for batch in missing.iter().copied().collect::<Vec<_>>().chunks(PAGE_SIZES[2]) {
-            let pulls = self.forge.pulls(batch)?;
+            let mut pulls = self.forge.pulls(batch)?;
             missing.retain(|number| pulls.iter().all(|pull| pull.number != *number));
-            self.changed += put(self.store, &pulls, Origin::Forge)?;
+            self.changed.extend(findings::put(self.store, &mut pulls, true)?);
             self.progress.advance(batch.len() as u64);
         }
         Ok(missing)
@@ -253,12 +256,6 @@ impl Sync<'_> {
         }
         Ok(())
     }
-}
-
-fn put(store: &Store, pulls: &[Pull], origin: Origin) -> Result<usize> {
-    store.atomically(|| {
-        pulls.iter().try_fold(0, |changed, pull| Ok(changed + usize::from(store.put_pull(pull, origin)?)))
-    })
 }
 
 /// A backup is stored whole or not at all.

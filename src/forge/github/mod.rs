@@ -5,6 +5,7 @@ mod link;
 mod live;
 mod nodes;
 mod queries;
+mod reactions;
 mod routes;
 mod session;
 mod transport;
@@ -30,6 +31,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::live::{Health, LivePull, Posting};
 use crate::domain::progress::Progress;
 use crate::domain::pull::Pull;
+use crate::domain::reactions::Thumb;
 
 /// Up to this many pull requests are read whole in one request.
 const FEW: usize = 5;
@@ -253,6 +255,10 @@ impl Forge for GitHub<'_> {
             size: 1,
         })?;
         Ok((answer.viewer.login, answer.search.nodes.into_iter().map(|found| found.number).collect()))
+    }
+
+    fn thumbs(&mut self, handles: &[&str]) -> Vec<Vec<Thumb>> {
+        self.read_thumbs(handles)
     }
 
     fn live(&mut self, number: u64) -> Result<LivePull> {

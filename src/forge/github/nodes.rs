@@ -162,7 +162,8 @@ fn discussion(node: ThreadNode) -> Option<Discussion> {
         start_line: node.original_start_line,
         on_old_side: node.diff_side.as_deref() == Some("LEFT"),
     };
-    (!posts.is_empty()).then_some(Discussion { anchor, resolved: node.is_resolved, outdated: node.is_outdated, posts })
+    let (resolved, outdated, handle) = (node.is_resolved, node.is_outdated, Some(node.id));
+    (!posts.is_empty()).then_some(Discussion { anchor, resolved, outdated, posts, reactions: None, handle })
 }
 
 /// The user's own drafts are left out.

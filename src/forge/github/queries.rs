@@ -59,6 +59,9 @@ const HEAD_OWNER: &str = "isCrossRepository headRepositoryOwner { login }";
 pub const FORKS: &str =
     "query Forks($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { headRepository { nameWithOwner } } } }";
 
+pub const REACTIONS: &str = "query Reactions($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReviewThread {
+  comments(first: 1) { nodes { reactions(first: 100) { nodes { content createdAt user { login } } } } } } } }";
+
 pub const OVERVIEW: &str = "query Overview($owner: String!, $name: String!) {
   repository(owner: $owner, name: $name) { id nameWithOwner parent { nameWithOwner } pullRequests(first: 1) { totalCount } } }";
 

@@ -1,5 +1,5 @@
-//! Settles a thread from its replies, or else from the merged code. When unsure it says `open`, since a wrong
-//! `accepted` becomes a wrong lesson.
+//! Settles a thread from its replies, or else from the merged code or a thumb. When unsure it says `open`, since a
+//! wrong `accepted` becomes a wrong lesson.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -25,6 +25,7 @@ pub fn settle(thread: &Thread) -> Verdict {
         Some(outcome) => (outcome, Basis::Reply),
         None if thread.key.source != Source::Line && !asks => (Outcome::None, Basis::None),
         None if author_replied => (from_cues(&cues(thread, asks), thread.key.source), Basis::Reply),
+        None if let Some(outcome) = thread.settled_by_reaction() => (outcome, Basis::Hint),
         None => unanswered(thread, asks),
     };
     let reason = matches!(outcome, Outcome::Rejected | Outcome::Partial).then(|| reason(thread)).flatten();
