@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::output::{hanging, inert_json, plain};
 use crate::domain::digest;
-use crate::domain::finding::{Finding, Level, Skipped};
+use crate::domain::finding::{Angle, Finding, Level, Skipped};
 use crate::domain::text::{clip, inert_markdown, printable};
 
 const MAX_SKIPPED_LISTED: usize = 10;
@@ -37,13 +37,19 @@ pub fn render(format: Format, findings: &[Finding], skipped: &[Skipped], summary
 
 fn text(finding: &Finding) -> String {
     let level = if finding.level == Level::Error { style("error").red() } else { style("warning").yellow() };
-    let id = finding.lesson.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default();
+    let mut id = finding.lesson.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default();
+    let judged = finding.detail.as_ref().filter(|detail| detail.angle != Angle::Check && finding.confidence > 0);
+    id.extend(
+        judged.map(|detail| style(format!(" ({}, confidence {})", detail.angle, finding.confidence)).dim().to_string()),
+    );
     let mut text =
         format!("{}: {}{id}\n", style(format!("{}:{}", plain(&finding.path), finding.line)).bold(), level.bold());
     text += &hanging("  ", &plain(&finding.message));
-    let sign = if finding.fix.is_some() { '-' } else { '|' };
-    text.extend(finding.code.iter().map(|code| format!("  {sign} {}\n", plain(code))));
-    text.extend(finding.fix.iter().map(|fix| format!("  {}\n", style(format!("+ {}", plain(fix))).green())));
+    let is_removed = finding.detail.as_ref().is_some_and(|detail| detail.on_removed_lines);
+    let sign = if finding.fix.is_some() || is_removed { '-' } else { '|' };
+    let rows = |code: &Option<String>| textwrap::dedent(&printable(code.as_deref().unwrap_or_default()));
+    text.extend(rows(&finding.code).lines().map(|row| format!("  {sign} {row}\n")));
+    text.extend(rows(&finding.fix).lines().map(|row| format!("  {}\n", style(format!("+ {row}")).green())));
     text.extend(finding.url.iter().map(|url| format!("  {}\n", style(plain(url)).dim())));
     text + "\n"
 }
@@ -69,8 +75,11 @@ fn annotation(finding: &Finding) -> String {
     format!("::{level} file={file},line={line},title=precedent {title}::{}\n", data(&message))
 }
 
-fn rule_id(finding: &Finding) -> &str {
-    finding.lesson.as_ref().map_or("review", |id| id.as_str())
+fn rule_id(finding: &Finding) -> String {
+    match (&finding.lesson, &finding.detail) {
+        (Some(id), _) => id.to_string(),
+        (None, detail) => detail.as_ref().map_or("review".to_owned(), |detail| format!("review-{}", detail.angle)),
+    }
 }
 
 fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
@@ -81,20 +90,30 @@ fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
         // SARIF gives brackets a meaning even in plain text, and code scanning renders it as Markdown.
         let (id, message) = (rule_id(finding), inert_markdown(&finding.message));
         let url = finding.url.as_ref().filter(|url| url.starts_with("https://") || url.starts_with("http://"));
-        rules.entry(id).or_insert_with(|| {
-            let description = json!({"text": clip(&message, MAX_DESCRIPTION_CHARS)});
-            let help = json!({"text": format!("`precedent why {id}` shows where this lesson comes from.")});
+        rules.entry(id.clone()).or_insert_with(|| {
+            let (description, help) = match finding.lesson {
+                Some(_) => (
+                    clip(&message, MAX_DESCRIPTION_CHARS),
+                    format!("`precedent why {id}` shows where this lesson comes from."),
+                ),
+                None => (
+                    format!("A finding of precedent's {}", id.replace('-', ", from this angle: ")),
+                    "Each result says what is wrong.".to_owned(),
+                ),
+            };
+            let (description, help) = (json!({"text": description}), json!({"text": help}));
             let mut rule =
                 json!({"id": id, "shortDescription": description, "fullDescription": description, "help": help});
-            url.inspect(|url| rule["helpUri"] = json!(url));
+            url.filter(|_| finding.lesson.is_some()).inspect(|url| rule["helpUri"] = json!(url));
             rule
         });
         // Not the line's number, so that an alert outlasts edits above it.
-        let hash = digest::fingerprint(&(id, &finding.path, finding.code.as_deref().map(str::trim)));
+        let hash = digest::fingerprint(&(&id, &finding.path, finding.code.as_deref().map(str::trim)));
         let repeat = *repeats.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let width = finding.code.as_ref().map_or(0, |code| code.encode_utf16().count());
-        let region =
-            json!({"startLine": finding.line, "startColumn": 1, "endLine": finding.line, "endColumn": width + 1});
+        let width =
+            finding.code.as_ref().and_then(|code| code.lines().last()).map_or(0, |row| row.encode_utf16().count());
+        let end_line = finding.detail.as_ref().map_or(finding.line, |detail| detail.end_line);
+        let region = json!({"startLine": finding.line, "startColumn": 1, "endLine": end_line, "endColumn": width + 1});
         results.push(json!({
             "ruleId": id,
             "level": finding.level,

@@ -70,11 +70,19 @@ pub fn waiting(questions: &[OpenQuestion]) -> Report {
     Report { exit: Exit::Waiting, ..Report::new(text, json!({"questions": described.collect::<Value>()})) }
 }
 
+/// `what` is to be done, such as "3 files to read".
+pub fn estimate(what: &str, cost: Spent, mut json: Value) -> Report {
+    let price = if cost.known_dollars().is_some() { "" } else { " The model's price is not known." };
+    json["estimate"] = usage(cost);
+    Report::new(format!("{what}: about {cost}.{price}\n"), json)
+}
+
 pub fn usage(spent: Spent) -> Value {
     json!({
         "calls": spent.calls,
         "input_tokens": spent.input_tokens,
         "cached_tokens": spent.cached_tokens,
+        "shared_tokens": spent.shared_tokens,
         "output_tokens": spent.output_tokens,
         "dollars": spent.known_dollars(),
     })

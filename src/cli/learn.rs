@@ -101,11 +101,11 @@ pub fn run(args: LearnArgs, context: &Context) -> Result<Report> {
     Ok(match learn(&project, &options)? {
         Ended::Learned(saved) => report(&project, *saved, options.judging.is_some()),
         Ended::Waiting(questions) => judging::waiting(&questions),
-        Ended::Estimated { unread_threads, cost } => {
-            let price = if cost.known_dollars().is_some() { "" } else { " The model's price is not known." };
-            let text = format!("{} to read: about {cost}.{price}\n", counted(unread_threads, "thread"));
-            Report::new(text, json!({"threads": unread_threads, "estimate": judging::usage(cost)}))
-        }
+        Ended::Estimated { unread_threads, cost } => judging::estimate(
+            &format!("{} to read", counted(unread_threads, "thread")),
+            cost,
+            json!({"threads": unread_threads}),
+        ),
     })
 }
 

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, and no rule of the domain.
 
 mod backtest;
+mod change;
 mod check;
 mod completions;
 mod demo;
@@ -15,6 +16,7 @@ mod note;
 mod output;
 mod progress;
 mod promote;
+mod review;
 mod threads;
 mod verify;
 mod why;
@@ -55,6 +57,7 @@ enum Command {
     Why(why::WhyArgs),
     Threads(threads::ThreadsArgs),
     Check(check::CheckArgs),
+    Review(review::ReviewArgs),
     Verify(verify::VerifyArgs),
     Note(note::NoteArgs),
     #[command(subcommand)]
@@ -116,6 +119,10 @@ impl<'a> Context<'a> {
         Project::open(&self.dir(), self.now, self.terminal)
     }
 
+    fn unconfigured_project(&self) -> Result<Project<'a>> {
+        Project::open_unconfigured(&self.dir(), self.now, self.terminal)
+    }
+
     fn forge(&self) -> ForgeChoice {
         ForgeChoice { repo: self.global.repo.clone(), api_url: self.global.api_url.clone() }
     }
@@ -138,7 +145,12 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return output::refuse_arguments(&error),
     };
-    let as_json = global.json || matches!(&command, Command::Check(args) if args.format == findings::Format::Json);
+    let as_json = match &command {
+        Command::Check(check::CheckArgs { change, .. }) | Command::Review(review::ReviewArgs { change, .. }) => {
+            global.json || change.format == findings::Format::Json
+        }
+        _ => global.json,
+    };
     let terminal = Terminal::new(global.quiet);
     let result = now().and_then(|now| run(command, &Context { global: &global, terminal: &terminal, now }));
     terminal.clear();
@@ -151,7 +163,8 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Lessons(args) => lessons::run(&args, context),
         Command::Why(args) => why::run(&args, context),
         Command::Threads(args) => threads::run(&args, context),
-        Command::Check(args) => check::run(args, context),
+        Command::Check(args) => check::run(&args, context),
+        Command::Review(args) => review::run(&args, context),
         Command::Verify(args) => verify::run(&args, context),
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),

@@ -10,6 +10,21 @@ vocabulary! {
     Level { Warning = "warning", Error = "error" }
 }
 
+vocabulary! {
+    /// What raised a finding in a review.
+    Angle { Check = "check", Rules = "rules", Feedback = "feedback", History = "history", Comments = "comments", Bugs = "bugs" }
+}
+
+vocabulary! {
+    Kind { Security = "security", Correctness = "correctness", Performance = "performance", Convention = "convention" }
+}
+
+impl Kind {
+    pub fn is_defect(self) -> bool {
+        matches!(self, Self::Security | Self::Correctness)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
     pub path: String,
@@ -25,6 +40,19 @@ pub struct Finding {
     pub fix: Option<String>,
     /// The thread that the lesson came from.
     pub url: Option<String>,
+    #[serde(flatten)]
+    pub detail: Option<Detail>,
+}
+
+/// What a review knows of a finding beyond what a check does.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Detail {
+    pub end_line: u32,
+    pub angle: Angle,
+    pub kind: Kind,
+    pub on_changed_lines: bool,
+    /// `code` is gone, and `line` is where it stood.
+    pub on_removed_lines: bool,
 }
 
 /// A file that was not looked at.

@@ -1,5 +1,7 @@
 //! Makes other people's text inert, and fits it into one line.
 
+use regex::Regex;
+
 use super::pattern;
 
 /// Control, direction-changing and invisible characters, which can drive a terminal or hide text from a reader.
@@ -29,22 +31,46 @@ pub fn clip(text: &str, limit: usize) -> String {
 
 pub fn code_span(code: &str) -> String {
     let code = one_line(code);
-    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = longest_backticks(&code);
     let fence = "`".repeat(longest_run + 1);
     let padding = if longest_run > 0 { " " } else { "" };
     format!("{fence}{padding}{code}{padding}{fence}")
 }
 
+/// A code block that nothing in `code` can close.
+pub fn fenced(language: &str, code: &str) -> String {
+    let fence = "`".repeat(longest_backticks(code).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", printable(code))
+}
+
+fn longest_backticks(code: &str) -> usize {
+    code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
 /// One line of Markdown in which nothing acts: no HTML, link, image, mention or `@path` import. Code spans stay.
 pub fn inert_markdown(text: &str) -> String {
+    disarm(text, pattern!(r"`+|[<\[\\]|@[\w./~-]*[\w/]|&#?\w+;"))
+}
+
+/// As `inert_markdown`, for a forge, where a bare address becomes a link and a leading slash can be a bot's command.
+pub fn inert_post(text: &str) -> String {
+    disarm(text, pattern!(r"`+|[<\[\\]|@[\w./~-]*[\w/]|&#?\w+;|^[/!]\w+|(?i:\b(https?://|www\.)[^\s`]*\w)"))
+}
+
+/// An address that can stand in a link as it is.
+pub fn web_address(text: &str) -> Option<&str> {
+    pattern!(r"^https?://[\w.:/#?=&%+~-]+$").is_match(text).then_some(text)
+}
+
+fn disarm(text: &str, active: &Regex) -> String {
     let line = one_line(text);
     let mut inert = String::with_capacity(line.len());
     let mut rest = line.as_str();
-    while let Some(found) = pattern!(r"`+|[<\[\\]|@[\w./~-]*[\w/]|&#?\w+;").find(rest) {
+    while let Some(found) = active.find(rest) {
         inert.push_str(&rest[..found.start()]);
         let (token, after) = (found.as_str(), &rest[found.end()..]);
         rest = after;
-        let span = if token.starts_with('@') {
+        let span = if !token.starts_with(['`', '<', '[', '\\', '&']) {
             code_span(token)
         } else if let Some(close) = pattern!("`+").find_iter(after).find(|run| run.as_str() == token) {
             rest = &after[close.end()..];
@@ -88,6 +114,15 @@ mod tests {
             inert_markdown("Use `Vec<T>` @docs/x.md <img src=x> [a](b)"),
             r"Use `Vec<T>` `@docs/x.md` \<img src=x> \[a](b)"
         );
+    }
+
+    #[test]
+    fn a_post_has_no_command_mention_or_link() {
+        assert_eq!(
+            inert_post("/approve @org/team, see https://x.test/a."),
+            "`/approve` `@org/team`, see `https://x.test/a`."
+        );
+        assert_eq!(fenced("suggestion", "a ``` b"), "````suggestion\na ``` b\n````\n");
     }
 
     #[test]

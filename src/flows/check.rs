@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::project::Project;
 use crate::domain::check::{self, Breach, Suite};
-use crate::domain::diff::{Content, FileDiff};
+use crate::domain::diff::FileDiff;
 use crate::domain::error::{Error, Result};
 use crate::domain::finding::{Finding, Level, Skipped};
 use crate::repo::change::{Change, Origin};
@@ -48,14 +48,8 @@ struct Job<'a> {
 }
 
 pub fn check(project: &Project, options: &Options) -> Result<Checked> {
-    let (ledger, people) = match &options.origin {
-        Origin::Base(base) => project.as_of(base)?,
-        _ => {
-            let ledger = project.ledger()?;
-            let people = project.people(&ledger);
-            (ledger, people)
-        }
-    };
+    let (ledger, config) = project.as_of(options.origin.base())?;
+    let people = config.people(&ledger);
     let workspace = &project.workspace;
     let (change, suite) =
         rayon::join(|| Change::read(workspace, &options.origin), || Suite::new(&ledger, &people, None));
@@ -73,11 +67,11 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     let mut jobs = Vec::new();
     for file in &diff.files {
         let readers = suite.readers_of(&file.path);
-        if let Some(reason) = reason_to_skip(file) {
+        if let Some(reason) = file.content.unreadable() {
             checked.skipped.push(Skipped::new(&file.path, reason));
         } else if !readers.is_empty() && file.added().next().is_some() {
             let whole = match &mut index {
-                Some(index) => index.staged(&file.path).and_then(|bytes| SourceFile::decode(bytes).ok()),
+                Some(index) => index.blob(":0", &file.path).and_then(|bytes| SourceFile::decode(bytes).ok()),
                 None => workspace.worktree().and_then(|top| source_file::read(top, &file.path).ok()),
             };
             jobs.push(Job { file, readers, whole: whole.filter(|whole| file.leads_to(&whole.text)) });
@@ -123,16 +117,6 @@ pub fn broken_checks(suite: &Suite) -> Vec<Error> {
         Error::failed(format!("the check of {id} did not run: {problem}"), format!("mend `{id}.check` in {LEDGER}"))
     };
     suite.broken.iter().map(error).collect()
-}
-
-fn reason_to_skip(file: &FileDiff) -> Option<&'static str> {
-    match file.content {
-        Content::Binary => Some("binary"),
-        Content::Symlink => Some("symbolic link"),
-        Content::Submodule => Some("submodule"),
-        Content::Omitted => Some("the diff leaves out its content"),
-        Content::Text => None,
-    }
 }
 
 /// Applies the replacements to the working tree. Returns, for each breach, whether it is gone.

@@ -40,8 +40,13 @@ pub struct Saved<T> {
 
 impl<'a> Project<'a> {
     pub fn open(dir: &Path, now: Timestamp, progress: &'a dyn Progress) -> Result<Self> {
-        let workspace = Workspace::discover(dir)?;
-        Ok(Self { config: Config::load(&workspace)?, workspace, now, progress })
+        let project = Self::open_unconfigured(dir, now, progress)?;
+        Ok(Self { config: Config::load(&project.workspace)?, ..project })
+    }
+
+    /// For judging a change, which may have broken the config in the checkout. `as_of` gives the one that counts.
+    pub fn open_unconfigured(dir: &Path, now: Timestamp, progress: &'a dyn Progress) -> Result<Self> {
+        Ok(Self { config: Config::default(), workspace: Workspace::discover(dir)?, now, progress })
     }
 
     pub fn today(&self) -> Date {
@@ -68,7 +73,9 @@ impl<'a> Project<'a> {
     }
 
     /// What a change is judged by. Tracked files are read from its base, so that it cannot switch off its own checks.
-    pub fn as_of(&self, base: &str) -> Result<(Ledger, People)> {
+    /// With no base, the change is the user's own work, and they are read as they stand.
+    pub fn as_of(&self, base: Option<&str>) -> Result<(Ledger, Config)> {
+        let Some(base) = base else { return Ok((self.ledger()?, Config::load(&self.workspace)?)) };
         let Workspace { git, .. } = &self.workspace;
         let commit = change::commit(git, base)?;
         // `None` for a file that is this clone's own.
@@ -88,9 +95,24 @@ impl<'a> Project<'a> {
             Ok(Some((text.map_err(unreadable)?, shown)))
         };
         let ledger = tracked(LEDGER)?.map_or_else(|| self.ledger(), |(text, path)| ledger_file::parse(&text, &path))?;
-        let config = tracked(CONFIG)?.map(|(text, path)| Config::parse(&text, &path)).transpose()?;
-        let people = config.as_ref().unwrap_or(&self.config).people(&ledger);
-        Ok((ledger, people))
+        let config = tracked(CONFIG)?
+            .map_or_else(|| Config::load(&self.workspace), |(text, path)| Config::parse(&text, &path))?;
+        Ok((ledger, config))
+    }
+
+    /// For a change whose base is not at hand. What git tracks could be the change's own, so it is left out.
+    pub fn untracked(&self) -> Result<(Ledger, Config)> {
+        let ledger = if self.workspace.is_tracked(LEDGER)? { Ledger::default() } else { self.ledger()? };
+        Ok((
+            ledger,
+            if self.workspace.is_tracked(CONFIG)? { Config::default() } else { Config::load(&self.workspace)? },
+        ))
+    }
+
+    /// Makes the store if there is none.
+    pub fn store(&self) -> Result<Store> {
+        let (_lock, path) = (self.workspace.write_lock()?, self.workspace.store_path());
+        Store::open(&path)
     }
 
     fn stored_ledger(&self) -> Result<Option<Ledger>> {

@@ -1,5 +1,6 @@
 //! Gets questions answered: from the store if they were before, else by the judge, within the budget.
 
+use std::collections::HashSet;
 use std::sync::mpsc;
 use std::thread;
 
@@ -33,6 +34,12 @@ impl Unanswered {
     pub fn is_empty(&self) -> bool {
         self.open.is_empty() && self.not_judged.is_empty() && self.over_budget == 0
     }
+
+    /// `cost` is what it would take to get any further.
+    pub fn put_off(&mut self, questions: usize, cost: Spent) {
+        self.over_budget += questions;
+        self.next_cost = self.next_cost.or(Some(cost));
+    }
 }
 
 pub struct Asker<'a> {
@@ -51,6 +58,23 @@ struct Fresh {
     at: usize,
     key: String,
     input: String,
+    shared_bytes: usize,
+}
+
+impl Fresh {
+    fn shared(&self) -> &str {
+        &self.input[..self.shared_bytes]
+    }
+
+    fn prompt<'a, Q: Question>(&self, question: &Q, input: &'a str, schema: &'a serde_json::Value) -> Prompt<'a> {
+        let (shared_bytes, answer_tokens) = (self.shared_bytes, question.answer_tokens());
+        Prompt { kind: Q::KIND, instructions: Q::INSTRUCTIONS, input, shared_bytes, schema, answer_tokens }
+    }
+
+    fn with_shared<Q: Question>(&self, spent: Spent) -> Spent {
+        let bytes = if self.shared_bytes > 0 { Q::INSTRUCTIONS.len() + self.shared_bytes } else { 0 };
+        Spent { shared_tokens: (bytes / BYTES_PER_TOKEN) as u64 * spent.calls, ..spent }
+    }
 }
 
 type Outcome<T> = std::result::Result<(T, String), String>;
@@ -105,10 +129,9 @@ impl<'a> Asker<'a> {
     pub fn ask<Q: Question>(&mut self, stage: &str, questions: &[Q]) -> Result<Vec<Option<Q::Answer>>> {
         let (mut answers, mut fresh) = (Vec::new(), Vec::new());
         for (at, question) in questions.iter().enumerate() {
-            let input = self.mask(question.input());
-            let key = digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER)));
-            answers.push(self.store.answer(&key)?.and_then(|text| question.parse(&text).ok()));
-            fresh.extend(answers[at].is_none().then_some(Fresh { at, key, input }));
+            let masked = self.masked(at, question);
+            answers.push(self.store.answer(&masked.key)?.and_then(|text| question.parse(&text).ok()));
+            fresh.extend(answers[at].is_none().then_some(masked));
         }
         if !fresh.is_empty() {
             self.progress.stage(stage, Some(fresh.len() as u64));
@@ -118,6 +141,22 @@ impl<'a> Asker<'a> {
             }
         }
         Ok(answers)
+    }
+
+    /// What the questions that have no stored answer would cost.
+    pub fn estimate_unanswered<Q: Question>(&self, questions: &[Q]) -> Result<Spent> {
+        questions.iter().try_fold(Spent::default(), |sum, question| {
+            let stored = self.store.answer(&self.masked(0, question).key)?;
+            Ok(if stored.is_some() { sum } else { sum.plus(self.estimate(question)) })
+        })
+    }
+
+    fn masked<Q: Question>(&self, at: usize, question: &Q) -> Fresh {
+        let (shared, own) = question.input().split_at(question.shared_bytes());
+        let shared = self.mask(shared);
+        let (shared_bytes, input) = (shared.len(), shared + &self.mask(own));
+        let key = digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER)));
+        Fresh { at, key, input, shared_bytes }
     }
 
     fn correspond<Q: Question>(
@@ -133,7 +172,7 @@ impl<'a> Asker<'a> {
                 Collected::Answer(answer, text) => {
                     let used =
                         Spent::of_bytes(Q::INSTRUCTIONS.len() + each.input.len(), text.len(), self.model(Q::TIER));
-                    self.spent = self.spent.plus(used);
+                    self.spent = self.spent.plus(each.with_shared::<Q>(used));
                     self.store.put_answer(&each.key, &self.mask(&text))?;
                     answers[each.at] = Some(answer);
                 }
@@ -143,7 +182,7 @@ impl<'a> Asker<'a> {
                     promised = promised.plus(self.estimate(question));
                     self.unanswered.open.push(self.mailbox.post(
                         &name,
-                        &prompt(question, &each.input, &schema),
+                        &each.prompt(question, &each.input, &schema),
                         problem,
                     )?);
                 }
@@ -164,6 +203,7 @@ impl<'a> Asker<'a> {
         let (sender, finished) = mpsc::channel();
         let mut waiting = fresh.iter().peekable();
         let (mut under_way, mut failures, mut fatal) = (Vec::<&Fresh>::new(), 0, None);
+        let mut cached = HashSet::new();
         thread::scope(|scope| -> Result<()> {
             loop {
                 while under_way.len() < self.judge.concurrency.max(1) && fatal.is_none() && failures < FAILURES_IN_A_ROW
@@ -175,12 +215,19 @@ impl<'a> Asker<'a> {
                             .map(|each| self.estimate(&questions[each.at]))
                             .fold(Spent::default(), Spent::plus)
                     };
-                    let Some(next) = waiting.next_if(|next| self.affords(promised(next))) else { break };
+                    // Calls that are under way together all miss the cache, so the first of a kind goes alone.
+                    let must_wait = |next: &Fresh| {
+                        let is_cold = backend.caches() && next.shared_bytes > 0 && !cached.contains(next.shared());
+                        is_cold && under_way.iter().any(|each| each.shared() == next.shared())
+                    };
+                    let Some(next) = waiting.next_if(|next| !must_wait(next) && self.affords(promised(next))) else {
+                        break;
+                    };
                     under_way.push(next);
                     let (sender, secrets) = (sender.clone(), &secrets);
                     scope.spawn(move || {
                         let mut spent = Spent::default();
-                        let outcome = consult(backend, model, &questions[next.at], &next.input, secrets, &mut spent);
+                        let outcome = consult(backend, model, &questions[next.at], next, secrets, &mut spent);
                         let _ = sender.send((next, outcome, spent));
                     });
                 }
@@ -188,7 +235,8 @@ impl<'a> Asker<'a> {
                     return Ok(());
                 };
                 under_way.retain(|each| each.at != done.at);
-                self.spent = self.spent.plus(spent);
+                cached.insert(done.shared());
+                self.spent = self.spent.plus(done.with_shared::<Q>(spent));
                 self.progress.advance(1);
                 match outcome {
                     Ok(Ok((answer, text))) => {
@@ -214,11 +262,10 @@ impl<'a> Asker<'a> {
     }
 
     fn put_off(&mut self, question: &impl Question) {
-        self.unanswered.over_budget += 1;
-        self.unanswered.next_cost = self.unanswered.next_cost.or(Some(self.estimate(question)));
+        self.unanswered.put_off(1, self.estimate(question));
     }
 
-    fn affords(&self, more: Spent) -> bool {
+    pub fn affords(&self, more: Spent) -> bool {
         self.budget.is_none_or(|budget| budget.allows(self.spent.plus(more)))
     }
 
@@ -227,22 +274,18 @@ impl<'a> Asker<'a> {
     }
 }
 
-fn prompt<'a, Q: Question>(question: &Q, input: &'a str, schema: &'a serde_json::Value) -> Prompt<'a> {
-    Prompt { kind: Q::KIND, instructions: Q::INSTRUCTIONS, input, schema, answer_tokens: question.answer_tokens() }
-}
-
 /// Asks once, and once more with the reason if the answer does not fit.
 fn consult<Q: Question>(
     backend: &dyn Backend,
     model: &Model,
     question: &Q,
-    input: &str,
+    fresh: &Fresh,
     secrets: &[String],
     spent: &mut Spent,
 ) -> Result<Outcome<Q::Answer>> {
-    let schema = Q::schema();
+    let (schema, input) = (Q::schema(), &fresh.input);
     let mut attempt = |input: &str| -> Result<std::result::Result<String, String>> {
-        let reply = backend.ask(&prompt(question, input, &schema), &model.name)?;
+        let reply = backend.ask(&fresh.prompt(question, input, &schema), &model.name)?;
         let guess =
             || Spent::of_bytes(Q::INSTRUCTIONS.len() + input.len(), reply.text.as_ref().map_or(0, String::len), model);
         *spent = spent.plus(reply.usage.map_or_else(guess, |usage| Spent::of(usage, model)));

@@ -14,6 +14,8 @@ pub struct Prompt<'a> {
     pub instructions: &'a str,
     /// Other people's words.
     pub input: &'a str,
+    /// How much of the start of `input` other questions have too.
+    pub shared_bytes: usize,
     /// An object at the root, every property required, closed, inlined and without bounds, which all providers take.
     pub schema: &'a Value,
     /// What the answer should need, thinking aside.
@@ -42,6 +44,11 @@ pub trait Backend: Sync {
     /// Retries as its provider documents. An `Err` means that no other question would fare better: a bad key, no
     /// credit, an unknown model, a missing program.
     fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply, Error>;
+
+    /// Whether questions that start alike are cheaper once one of them has been answered.
+    fn caches(&self) -> bool {
+        false
+    }
 }
 
 /// Dollars for a million tokens.

@@ -66,9 +66,10 @@ impl Mailbox {
         Ok(OpenQuestion { file, answer_file, kind: prompt.kind.to_owned(), problem })
     }
 
-    /// The answers are in the store by now.
+    /// The answers are in the store by now. A folder inside it is another waiting run's, and stays.
     pub fn clear(&self) {
-        let _ = fs::remove_dir_all(&self.folder);
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().for_each(|entry| _ = fs::remove_file(entry.path()));
+        let _ = fs::remove_dir(&self.folder);
     }
 
     fn path(&self, name: &str, extension: &str) -> PathBuf {

@@ -1,6 +1,9 @@
 //! A question for a model, and how its answer is read.
 
+use std::str::FromStr;
+
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
 use crate::domain::text::{clip, one_line};
@@ -24,6 +27,10 @@ pub trait Question: Sync {
 
     fn schema() -> Value;
     fn input(&self) -> &str;
+    /// How much of the start of `input` other questions have too.
+    fn shared_bytes(&self) -> usize {
+        0
+    }
     /// A generous guess at the answer's size.
     fn answer_tokens(&self) -> u64;
     /// What a schema cannot say, such as that every thread was answered. The error is shown to the model.
@@ -82,6 +89,20 @@ pub fn number() -> Value {
 
 pub fn one_of(words: &[&str]) -> Value {
     json!({"type": "string", "enum": words})
+}
+
+pub fn yes_or_no() -> Value {
+    one_of(&["yes", "no"])
+}
+
+/// Reads the answer to a `one_of`, in any letter case.
+pub fn word<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<T, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+}
+
+/// Reads the answer to a `yes_or_no`.
+pub fn yes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    Ok(String::deserialize(deserializer)?.trim().eq_ignore_ascii_case("yes"))
 }
 
 /// Checks a value against a schema built by the functions above, and says where it differs. Keys that were not asked

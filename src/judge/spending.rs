@@ -19,6 +19,9 @@ pub struct Spent {
     pub calls: u64,
     pub input_tokens: u64,
     pub cached_tokens: u64,
+    /// The input that stood at the start of several questions alike, whether or not the provider cached it.
+    #[serde(default)]
+    pub shared_tokens: u64,
     pub output_tokens: u64,
     /// For the calls whose price is known.
     pub dollars: f64,
@@ -35,6 +38,7 @@ impl Spent {
             calls: 1,
             input_tokens: usage.input_tokens,
             cached_tokens: usage.cached_tokens,
+            shared_tokens: 0,
             output_tokens: usage.output_tokens,
             dollars: dollars.unwrap_or(0.0),
             unpriced_calls: u64::from(dollars.is_none()),
@@ -52,10 +56,18 @@ impl Spent {
             calls: self.calls + other.calls,
             input_tokens: self.input_tokens.saturating_add(other.input_tokens),
             cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+            shared_tokens: self.shared_tokens.saturating_add(other.shared_tokens),
             output_tokens: self.output_tokens.saturating_add(other.output_tokens),
             dollars: self.dollars + other.dollars,
             unpriced_calls: self.unpriced_calls + other.unpriced_calls,
         }
+    }
+
+    #[must_use]
+    pub fn scaled(self, factor: f64) -> Self {
+        let [calls, input_tokens, output_tokens] =
+            [self.calls, self.input_tokens, self.output_tokens].map(|count| (count as f64 * factor).ceil() as u64);
+        Self { calls, input_tokens, output_tokens, dollars: self.dollars * factor, ..self }
     }
 
     pub fn known_dollars(&self) -> Option<f64> {

@@ -3,16 +3,14 @@
 use std::path::Path;
 
 use super::git::Git;
-use super::source_file::{self, Unread};
+use super::source_file::{self, SourceFile, Unread};
 use super::workspace::Workspace;
 use crate::domain::diff::{self, Content, Diff, FileDiff, Hunk, Line, Status};
 use crate::domain::error::{Error, Result};
 use crate::domain::finding::Skipped;
 
 /// Every setting that a user can have for `git diff`, and that would change what it says, is overridden.
-const DIFF: &[&str] = &[
-    "--literal-pathspecs",
-    "diff",
+pub const DIFF_OPTIONS: &[&str] = &[
     "--no-color",
     "--no-ext-diff",
     "--no-textconv",
@@ -25,7 +23,7 @@ const DIFF: &[&str] = &[
     "--unified=3",
 ];
 /// Keeps a command line within every platform's limit.
-const PATHS_PER_COMMAND: usize = 50;
+pub const PATHS_PER_COMMAND: usize = 50;
 
 pub enum Origin {
     /// All that differs from `HEAD`, untracked files included.
@@ -38,6 +36,15 @@ pub enum Origin {
         name: String,
         bytes: Vec<u8>,
     },
+}
+
+impl Origin {
+    pub fn base(&self) -> Option<&str> {
+        match self {
+            Self::Base(base) => Some(base),
+            _ => None,
+        }
+    }
 }
 
 pub struct Change {
@@ -55,16 +62,16 @@ impl Change {
             Origin::Patch { name, bytes } => {
                 change.diff = parse(bytes, name, "make the diff again with `git diff --output=FILE`")?;
             }
-            Origin::Staged => change.diff = git_diff(git, top()?, "--cached")?,
+            Origin::Staged => change.diff = git_diff(git, &["--cached"], in_worktree(top()?))?,
             Origin::Base(base) => {
-                change.diff = git_diff(git, top()?, &fork_point(git, base)?)?;
+                change.diff = git_diff(git, &[&fork_point(git, base, "HEAD")?], in_worktree(top()?))?;
                 change.skipped = untracked(git)?.iter().map(|path| Skipped::new(path, "untracked")).collect();
             }
             Origin::Worktree => {
                 let top = top()?;
                 let head = git.ask(&["rev-parse", "--quiet", "--verify", "HEAD"])?;
                 let head = head.map_or_else(|| git.run(&["hash-object", "-t", "tree", "--stdin"]), Ok)?;
-                change.diff = git_diff(git, top, &head)?;
+                change.diff = git_diff(git, &[&head], in_worktree(top))?;
                 untracked(git)?.into_iter().for_each(|path| change.add_untracked(top, path));
             }
         }
@@ -94,10 +101,10 @@ pub fn commit(git: &Git, name: &str) -> Result<String> {
     })
 }
 
-fn fork_point(git: &Git, base: &str) -> Result<String> {
-    git.ask(&["merge-base", &commit(git, base)?, "HEAD"])?.ok_or_else(|| {
+pub fn fork_point(git: &Git, base: &str, head: &str) -> Result<String> {
+    git.ask(&["merge-base", &commit(git, base)?, head])?.ok_or_else(|| {
         Error::failed(
-            format!("`{base}` and HEAD have no commit in common"),
+            format!("`{base}` and {head} have no commit in common"),
             "in a shallow clone, run `git fetch --unshallow`; in Actions, check out with `fetch-depth: 0`",
         )
     })
@@ -108,15 +115,24 @@ fn untracked(git: &Git) -> Result<Vec<String>> {
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
-fn git_diff(git: &Git, top: &Path, against: &str) -> Result<Diff> {
+pub fn between(git: &Git, old: &str, new: &str) -> Result<Diff> {
+    let mut objects = git.objects()?;
+    git_diff(git, &[old, new], |path| objects.blob(new, path).is_some_and(|bytes| SourceFile::decode(bytes).is_ok()))
+}
+
+fn in_worktree(top: &Path) -> impl Fn(&str) -> bool {
+    |path| source_file::read(top, path).is_ok()
+}
+
+fn git_diff(git: &Git, against: &[&str], mut is_text: impl FnMut(&str) -> bool) -> Result<Diff> {
     let run = |more: &[&str]| {
-        let bytes = git.bytes(&[DIFF, &[against], more].concat())?;
+        let bytes = git.bytes(&[&["--literal-pathspecs", "diff"], DIFF_OPTIONS, against, more].concat())?;
         parse(&bytes, "the output of `git diff`", "finish any merge that is under way, and see what `git diff` prints")
     };
     let mut diff = run(&["--"])?;
     // An attribute can make git call any file binary, and the change itself may have set it.
-    let is_text = |file: &FileDiff| file.content == Content::Binary && source_file::read(top, &file.path).is_ok();
-    let mislabelled: Vec<FileDiff> = diff.files.extract_if(.., |file| is_text(file)).collect();
+    let mislabelled: Vec<FileDiff> =
+        diff.files.extract_if(.., |file| file.content == Content::Binary && is_text(&file.path)).collect();
     for files in mislabelled.chunks(PATHS_PER_COMMAND) {
         let paths = files.iter().flat_map(FileDiff::touched_paths);
         diff.files.extend(run(&["--text", "--"].into_iter().chain(paths).collect::<Vec<_>>())?.files);

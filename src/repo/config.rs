@@ -11,6 +11,7 @@ use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
 use crate::domain::people::{BotPolicy, People, Trust};
 use crate::domain::promotion::targets::Globs;
+use crate::domain::review;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +24,7 @@ pub struct Config {
     pub rule_files: Vec<String>,
     /// The files that `promote` may write to.
     pub targets: Globs,
+    pub review: review::Settings,
 }
 
 impl Config {

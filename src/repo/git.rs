@@ -6,6 +6,8 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 
 use super::files::CHECK_DISK;
 use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::secrets;
+use crate::domain::text::one_line;
 
 const INSTALL_GIT: &str = "install git 2.31 or later and put it on PATH";
 /// Larger files are generated or data, and comments on them are left open.
@@ -49,6 +51,11 @@ impl Git {
             return Err(Error::failed(cause, "mend what git reports, then run the command again"));
         }
         Ok(output.stdout)
+    }
+
+    /// What git said on stderr, on one line and without the password that a remote's address may hold.
+    pub fn complaint(&self, output: &Output) -> String {
+        one_line(&secrets::mask(&String::from_utf8_lossy(&output.stderr)))
     }
 
     /// What git prints for this input. It comes from a file, so that neither side waits on a full pipe.
@@ -113,9 +120,11 @@ impl Objects {
         moved.map_or(FileAt::Absent, FileAt::Text)
     }
 
-    /// A file as the index has it.
-    pub fn staged(&mut self, path: &str) -> Option<Vec<u8>> {
-        (!path.contains(['\n', '\r'])).then(|| self.read(&format!(":0:{path}")))?.map(|(_, bytes)| bytes)
+    /// A file as of a commit, or of `:0` for the index.
+    pub fn blob(&mut self, revision: &str, path: &str) -> Option<Vec<u8>> {
+        let (kind, bytes) =
+            (!path.contains(['\n', '\r', '\0'])).then(|| self.read(&format!("{revision}:{path}")))??;
+        (kind == "blob").then_some(bytes)
     }
 
     fn new_path(&self, commit: &str, old_path: &str) -> Option<String> {
@@ -128,8 +137,7 @@ impl Objects {
     }
 
     fn text(&mut self, commit: &str, path: &str) -> Option<String> {
-        let (kind, bytes) = self.read(&format!("{commit}:{path}"))?;
-        (kind == "blob").then(|| String::from_utf8_lossy(&bytes).into_owned())
+        self.blob(commit, path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn read(&mut self, name: &str) -> Option<(String, Vec<u8>)> {

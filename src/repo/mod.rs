@@ -1,15 +1,19 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
+pub mod base_rules;
 pub mod change;
 pub mod config;
 pub mod cursor;
 pub mod files;
 pub mod git;
+pub mod history;
 pub mod ledger_file;
 pub mod merged;
 pub mod plans;
+pub mod pull_refs;
 pub mod remotes;
 pub mod rule_files;
+pub mod snapshot;
 pub mod source_file;
 pub mod spare;
 pub mod store;

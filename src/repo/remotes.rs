@@ -34,6 +34,13 @@ pub fn remotes(git: &Git) -> Result<Vec<Remote>> {
     Ok(remotes)
 }
 
+/// The remotes that are this `owner/name`, or all if none says so, as a local path or a renamed repository does not.
+pub fn names_for(git: &Git, repository: &str) -> Result<Vec<String>> {
+    let matching = remotes(git)?.into_iter().filter(|remote| remote.slug.eq_ignore_ascii_case(repository));
+    let names: Vec<String> = matching.map(|remote| remote.name).collect();
+    Ok(if names.is_empty() { git.run(&["remote"])?.lines().map(str::to_owned).collect() } else { names })
+}
+
 /// The host, `owner/name`, and whether it is reached over SSH.
 fn parse(address: &str) -> Option<(String, String, bool)> {
     let url = match address.contains("://") {

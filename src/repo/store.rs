@@ -124,6 +124,10 @@ impl Store {
         self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", params![key, to_json(value)]).map(drop)
     }
 
+    pub fn unset(&self, key: &str) -> Result<()> {
+        self.execute("DELETE FROM meta WHERE key = ?", [key]).map(drop)
+    }
+
     /// Returns whether it was new or changed. A backup holds less than the forge, so it replaces only older copies.
     pub fn put_pull(&self, pull: &Pull, origin: Origin) -> Result<bool> {
         let data = to_json(pull);

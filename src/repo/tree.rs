@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use globset::GlobSet;
+
 use super::files;
 use super::workspace::Workspace;
 use crate::domain::error::Result;
@@ -19,6 +21,7 @@ const RULE_FILES: &[&str] = &[
     "STYLE*.md",
     "implementation-patterns*.md",
     ".claude/rules/**/*.md",
+    "**/.cursor/BUGBOT.md",
     ".cursor/rules/**/*.mdc",
     ".github/copilot-instructions.md",
     ".github/instructions/**/*.md",
@@ -26,6 +29,26 @@ const RULE_FILES: &[&str] = &[
 ];
 pub const OTHER_PEOPLES: &[&str] = &["node_modules", "third_party", "vendor", "testdata", "fixtures"];
 pub const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
+
+/// Tells the files that hold written rules by their names.
+pub struct RuleFiles {
+    wanted: GlobSet,
+    foreign: GlobSet,
+}
+
+impl RuleFiles {
+    pub fn new(more_globs: &[String]) -> Self {
+        let compile = |globs: &[&str], more: &[String]| {
+            scope::compile(&globs.iter().map(|glob| (*glob).to_owned()).chain(more.iter().cloned()).collect::<Vec<_>>())
+                .unwrap_or_default()
+        };
+        Self { wanted: compile(RULE_FILES, more_globs), foreign: compile(OTHER_PEOPLES, &[]) }
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.wanted.is_match(path) && !self.foreign.is_match(path)
+    }
+}
 
 pub struct Tree<'a> {
     workspace: &'a Workspace,
@@ -45,14 +68,10 @@ impl<'a> Tree<'a> {
     /// As they stand in the worktree, committed or not. `None` if there is no worktree to tell.
     pub fn rules(&self, more_globs: &[String]) -> Result<Option<Vec<WrittenRule>>> {
         let Some(top) = self.workspace.worktree() else { return Ok(None) };
-        let compile = |globs: &[&str], more: &[String]| {
-            scope::compile(&globs.iter().map(|glob| (*glob).to_owned()).chain(more.iter().cloned()).collect::<Vec<_>>())
-                .unwrap_or_default()
-        };
-        let (wanted, foreign) = (compile(RULE_FILES, more_globs), compile(OTHER_PEOPLES, &[]));
+        let rule_files = RuleFiles::new(more_globs);
         let listed = self.workspace.git.files()?;
         let mut rules = Vec::new();
-        for name in listed.iter().filter(|name| wanted.is_match(name) && !foreign.is_match(name)) {
+        for name in listed.iter().filter(|name| rule_files.has(name)) {
             // A link is read where it leads, or not at all: it could lead to any file on this machine.
             let is_plain =
                 top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);

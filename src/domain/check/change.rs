@@ -105,12 +105,13 @@ impl Member<'_> {
             code: None,
             fix: None,
             url: origin(self.lesson).map(|evidence| evidence.url.clone()),
+            detail: None,
         }
     }
 }
 
 /// The thread that best shows why: one that proves the check, else the latest that was accepted.
-fn origin(lesson: &Lesson) -> Option<&Evidence> {
+pub fn origin(lesson: &Lesson) -> Option<&Evidence> {
     let examples = lesson.proof.iter().flat_map(|proof| &proof.examples);
     let proving = examples.filter_map(|example| lesson.evidence.get(&example.thread));
     proving

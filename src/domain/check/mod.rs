@@ -12,12 +12,13 @@ mod suite;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub use self::change::{Breach, replace};
+pub use self::change::{Breach, origin, replace};
 pub use self::compiled::{Compiled, Hit};
 pub use self::force::Force;
+pub use self::grammar::{GRAMMARS, Node};
 pub use self::grep::from_grep;
 pub use self::source::Source;
-pub use self::suite::Suite;
+pub use self::suite::{Suite, is_own_file};
 use super::digest;
 use super::lesson::{IMPORT, Lesson};
 use super::thread::ThreadKey;

@@ -67,6 +67,19 @@ pub struct Broken {
     pub problem: String,
 }
 
+impl Content {
+    /// Why there are no lines to read.
+    pub fn unreadable(self) -> Option<&'static str> {
+        match self {
+            Self::Binary => Some("binary"),
+            Self::Symlink => Some("symbolic link"),
+            Self::Submodule => Some("submodule"),
+            Self::Omitted => Some("the diff leaves out its content"),
+            Self::Text => None,
+        }
+    }
+}
+
 impl FileDiff {
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks.iter().flat_map(|hunk| &hunk.lines)
@@ -75,6 +88,37 @@ impl FileDiff {
     /// The added lines with their numbers, in order.
     pub fn added(&self) -> impl Iterator<Item = (u32, &str)> {
         self.lines().filter(|line| line.old.is_none()).filter_map(Line::numbered)
+    }
+
+    /// The lines after the change that it adds, and those that stand just above what it removes.
+    pub fn changed_positions(&self) -> Vec<u32> {
+        let mut positions = Vec::new();
+        for hunk in &self.hunks {
+            let mut reached = hunk.after().next().map_or(1, |(number, _)| number);
+            for line in &hunk.lines {
+                reached = line.new.unwrap_or(reached);
+                positions.extend(line.is_changed().then_some(reached));
+            }
+        }
+        positions.dedup();
+        positions
+    }
+
+    /// What the hunks make of `text`, if they apply to it where they say.
+    pub fn applied_to(&self, text: &str) -> Option<String> {
+        let (mut old, mut after) = (text.lines().zip(1..).peekable(), Vec::new());
+        for line in self.lines() {
+            let is_short = |after: &Vec<&str>| line.new.is_some_and(|number| after.len() + 1 < number as usize);
+            while let Some((kept, _)) = old.next_if(|(_, at)| line.old.map_or(is_short(&after), |number| *at < number))
+            {
+                after.push(kept);
+            }
+            if line.old.is_some() && old.next()?.0 != line.text {
+                return None;
+            }
+            after.extend(line.new.map(|_| line.text.as_str()));
+        }
+        Some(after.into_iter().chain(old.map(|(kept, _)| kept)).flat_map(|line| [line, "\n"]).collect())
     }
 
     /// Its path, and the one that it left if it was renamed.

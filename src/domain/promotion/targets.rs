@@ -121,9 +121,17 @@ impl Target {
 
     /// Whether it is read by someone who changes any of these files. None means anywhere.
     pub fn reaches(&self, files: &[String]) -> bool {
+        let is_everywhere = self.folder.is_empty() && self.globs.is_empty();
+        if files.is_empty() { is_everywhere } else { files.iter().map(String::as_str).all(self.reach()) }
+    }
+
+    pub fn reaches_any(&self, files: &[&str]) -> bool {
+        files.iter().copied().any(self.reach())
+    }
+
+    fn reach(&self) -> impl Fn(&str) -> bool {
         let set = scope::compile(&self.globs).unwrap_or_default();
-        let reaches = |file: &String| file.starts_with(&self.folder) && (self.globs.is_empty() || set.is_match(file));
-        if files.is_empty() { self.folder.is_empty() && self.globs.is_empty() } else { files.iter().all(reaches) }
+        move |file| file.starts_with(&self.folder) && (self.globs.is_empty() || set.is_match(file))
     }
 
     pub fn is_loaded_as(&self, name: &str) -> bool {
@@ -204,16 +212,18 @@ fn globs_in(text: &str) -> Vec<String> {
 /// The files that an agent's file pulls in with `@path`, from the top of the worktree. In code, `@` is inert.
 pub fn imports(path: &str, text: &str) -> Vec<String> {
     let prose = pattern!(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->").replace_all(text, "");
-    let resolve = |import: &str| {
-        let mut parts: Vec<&str> = path.split('/').collect();
-        parts.pop();
-        for part in import.split('/').filter(|part| *part != ".") {
-            if part == ".." { _ = parts.pop()? } else { parts.push(part) }
-        }
-        Some(parts.join("/"))
-    };
     let found = pattern!(r"(?:^|[\s\x{feff}])@([\w.][\w./-]*\.md)\b").captures_iter(&prose);
-    found.filter_map(|import| resolve(&import[1])).collect()
+    found.filter_map(|import| beside(path, &import[1])).collect()
+}
+
+/// Where `relative` leads from the file at `path`, unless that is out of the worktree.
+pub fn beside(path: &str, relative: &str) -> Option<String> {
+    let mut parts: Vec<&str> = path.split('/').collect();
+    parts.pop();
+    for part in relative.split('/').filter(|part| *part != ".") {
+        if part == ".." { _ = parts.pop()? } else { parts.push(part) }
+    }
+    Some(parts.join("/"))
 }
 
 /// `above` is the size of the `AGENTS.md` files that are read before this one.

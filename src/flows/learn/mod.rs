@@ -15,7 +15,7 @@ pub(super) mod vectors;
 
 use std::collections::{BTreeMap, HashMap};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use self::builtin::Corpus;
@@ -25,6 +25,7 @@ use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
 use self::sync::Synced;
 pub use self::vectors::Embeddings;
+use super::pause::PAUSE_LIMIT;
 use super::project::{Project, SAMPLE, Saved, VIOLATIONS};
 use super::verify::verify;
 use crate::domain::digest;
@@ -49,8 +50,6 @@ use crate::repo::workspace::QUESTIONS;
 /// The store's keys for `LastRun` and `Paused`.
 const LAST_RUN: &str = "last run";
 const PAUSED: &str = "paused run";
-/// A run that has waited longer was abandoned.
-const PAUSE_LIMIT: SignedDuration = SignedDuration::from_hours(24);
 
 pub enum Ended {
     Learned(Box<Saved<Learned>>),

@@ -13,13 +13,24 @@ const RESENDS: u32 = 2;
 pub struct Anthropic(pub Service);
 
 impl Backend for Anthropic {
+    fn caches(&self) -> bool {
+        true
+    }
+
     fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply> {
+        let content = match prompt.input.split_at(prompt.shared_bytes) {
+            ("", whole) => json!(whole),
+            (shared, own) => json!([
+                {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}},
+                {"type": "text", "text": own},
+            ]),
+        };
         // No sampling, thinking or prefill: current models refuse them.
         let request = json!({
             "model": model,
             "max_tokens": output_limit(prompt),
             "system": [{"type": "text", "text": prompt.instructions, "cache_control": {"type": "ephemeral"}}],
-            "messages": [{"role": "user", "content": prompt.input}],
+            "messages": [{"role": "user", "content": content}],
             "output_config": {"format": {"type": "json_schema", "schema": prompt.schema}},
         });
         let (mut usage, mut resends) = (None, 0);

@@ -69,6 +69,10 @@ impl OpenAi {
 }
 
 impl Backend for OpenAi {
+    fn caches(&self) -> bool {
+        self.official
+    }
+
     fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply> {
         let completion = match self.post(prompt, model) {
             Ok(completion) => completion,

@@ -9,6 +9,7 @@ use super::topics;
 use crate::domain::body::Body;
 use crate::domain::hunk::Spot;
 use crate::domain::pattern;
+use crate::domain::symbols;
 use crate::domain::thread::{Source, Thread};
 use crate::domain::tokens::{Edit, is_word, named_identifiers, tokens, words};
 
@@ -99,9 +100,9 @@ impl Point {
             (code_tokens.is_empty() && spot.is_some_and(|spot| !spot.commented.is_empty()))
                 .then(|| "blank line".to_owned()),
         );
-        let in_docs = spot.is_some_and(|spot| topics::is_documentation(&spot.path));
+        let in_docs = spot.is_some_and(|spot| symbols::is_documentation(&spot.path));
         let mut lines = code.lines().filter(|line| !line.trim().is_empty()).peekable();
-        let on_prose = in_docs || (lines.peek().is_some() && lines.all(topics::is_comment));
+        let on_prose = in_docs || (lines.peek().is_some() && lines.all(symbols::is_comment));
 
         let stemmer = Stemmer::create(Algorithm::English);
         let meaningful = said.iter().chain(removed.symmetric_difference(&added)).chain(&shown);

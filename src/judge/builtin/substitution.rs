@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::point::is_filler;
-use super::topics::{is_comment, is_documentation};
 use crate::domain::body::Body;
 use crate::domain::check::Check;
 use crate::domain::hunk::Spot;
 use crate::domain::proving::was_taken;
+use crate::domain::symbols::{is_comment, is_documentation};
 use crate::domain::thread::{BUILTIN, Outcome, Settled};
 use crate::domain::tokens::is_word;
 use crate::domain::{pattern, scope};

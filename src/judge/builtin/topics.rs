@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
-use crate::domain::pattern;
+use crate::domain::symbols::is_comment;
 use crate::domain::tokens::Edit;
 
 /// A comment states its subject at the start; later words wander.
@@ -93,12 +93,4 @@ pub fn in_edit(old: &str, new: &str, edit: &Edit) -> Option<&'static str> {
         _ if new.lines().any(is_comment) && !old.lines().any(is_comment) => "comment",
         _ => return None,
     })
-}
-
-pub fn is_comment(line: &str) -> bool {
-    pattern!(r"^\s*(//|/\*|\*(\s|/|$)|--|#(\s|$)|;|<!--)").is_match(line)
-}
-
-pub fn is_documentation(path: &str) -> bool {
-    pattern!(r"(?i)\.(md|mdx|txt|rst|adoc)$").is_match(path)
 }

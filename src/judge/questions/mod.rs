@@ -8,4 +8,7 @@ pub mod place;
 pub mod propose;
 pub mod read;
 pub mod relate;
+pub mod review;
+pub mod score;
+pub mod wants;
 pub mod write;

@@ -68,7 +68,14 @@ fn schema() -> Value {
 }
 
 fn ask(judge: &Chosen, input: &str) -> Result<Reply> {
-    let prompt = Prompt { kind: "is-ok", instructions: "Say if it is.", input, schema: &schema(), answer_tokens: 100 };
+    let prompt = Prompt {
+        kind: "is-ok",
+        instructions: "Say if it is.",
+        input,
+        shared_bytes: 0,
+        schema: &schema(),
+        answer_tokens: 100,
+    };
     judge.backend.as_ref().unwrap().ask(&prompt, &judge.fast.name)
 }
 

@@ -1,0 +1,61 @@
+//! The flags that name a change, for `check` and `review`.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Context;
+use super::findings::Format;
+use crate::domain::error::{Error, OrFail, Result};
+use crate::repo::change::Origin;
+
+#[derive(Args)]
+pub struct ChangeArgs {
+    /// Take what is staged
+    #[arg(long, group = "change")]
+    staged: bool,
+    /// Take all since this branch left REF, and judge it by what REF has in git
+    #[arg(long, value_name = "REF", group = "change")]
+    base: Option<String>,
+    /// Take a diff or a patch; - reads standard input
+    #[arg(long, value_name = "FILE", group = "change")]
+    diff: Option<PathBuf>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+}
+
+impl ChangeArgs {
+    pub fn origin(&self, context: &Context) -> Result<Origin> {
+        if context.global.json && matches!(self.format, Format::Sarif | Format::Github) {
+            return Err(Error::usage("--json and --format ask for different output", "leave out --json"));
+        }
+        match (&self.base, &self.diff) {
+            (Some(base), _) => Ok(Origin::Base(base.clone())),
+            (_, Some(file)) => patch(file, context),
+            _ if self.staged => Ok(Origin::Staged),
+            _ => Ok(Origin::Worktree),
+        }
+    }
+}
+
+/// `12` or `#12`.
+pub fn pull_number(text: &str) -> Result<u64, String> {
+    let number = text.trim().trim_start_matches('#').parse().ok().filter(|number| *number > 0);
+    number.ok_or_else(|| "give a pull request's number; for another repository add `--repo OWNER/NAME`".to_owned())
+}
+
+fn patch(file: &Path, context: &Context) -> Result<Origin> {
+    if file == "-" {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).or_fail("cannot read standard input", "pass the diff as a file")?;
+        return Ok(Origin::Patch { name: "standard input".to_owned(), bytes });
+    }
+    let name = file.display().to_string();
+    let bytes = fs::read(context.dir().join(file)).map_err(|error| {
+        Error::usage(format!("cannot read {name}: {error}"), "name a diff file, or - to pipe one in")
+    })?;
+    Ok(Origin::Patch { name, bytes })
+}

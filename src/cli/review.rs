@@ -1,0 +1,166 @@
+use std::fmt::Write;
+use std::time::Duration;
+
+use clap::Args;
+use console::style;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::change::{ChangeArgs, pull_number};
+use super::findings::{self, Format};
+use super::judging::{self, JudgingArgs};
+use super::output::{Exit, Report, hanging, plain};
+use crate::domain::error::Result;
+use crate::domain::finding::{Finding, Level};
+use crate::domain::review::eligibility::Ineligible;
+use crate::domain::review::{Concern, Dropped};
+use crate::domain::text::counted;
+use crate::flows::review::{Ended, Options, Reviewed, Wanted, review};
+
+/// Review a pull request or a local change, with this team's rules, lessons and history
+///
+/// It prints what it finds, and posts only with --post. With no argument it takes all that differs from HEAD.
+/// Looking for bugs needs a model, which --judge picks.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  precedent review --base main --judge claude\n  precedent review 128 --post")]
+pub struct ReviewArgs {
+    /// The pull request's number
+    #[arg(value_name = "PR", value_parser = pull_number, group = "change")]
+    pull: Option<u64>,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    /// Post the review on the pull request. It never approves
+    #[arg(long, requires = "pull", conflicts_with_all = ["staged", "base", "diff", "estimate"])]
+    post: bool,
+    /// Review all of it, even if it is closed, a draft, automated, trivial or already reviewed
+    #[arg(long)]
+    force: bool,
+    /// Keep the findings that score at least this [default: 80, or `review.threshold` in the config]
+    #[arg(long, value_name = "SCORE", value_parser = clap::value_parser!(u8).range(..=100))]
+    threshold: Option<u8>,
+    /// Also list the findings that were dropped, and why
+    #[arg(long)]
+    show_dropped: bool,
+    /// Exit 1 if a finding is at least a warning, or an error
+    #[arg(long, value_name = "warning|error", num_args = 0..=1, default_missing_value = "warning")]
+    fail_on: Option<Level>,
+    /// The longest wait for a rate limit to end
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    max_wait: u64,
+    #[command(flatten)]
+    judging: JudgingArgs,
+}
+
+pub fn run(args: &ReviewArgs, context: &Context) -> Result<Report> {
+    let origin = args.change.origin(context)?;
+    let options = Options {
+        wanted: args.pull.map_or(Wanted::Local(origin), |number| Wanted::Pull { number, choice: context.forge() }),
+        post: args.post,
+        force: args.force,
+        threshold: args.threshold,
+        max_wait: Duration::from_secs(args.max_wait),
+        judging: args.judging.judging(context, false)?,
+        restart: args.judging.restart,
+    };
+    Ok(match review(&context.unconfigured_project()?, &options)? {
+        Ended::Waiting(questions) => judging::waiting(&questions),
+        Ended::Estimated { files, cost } => {
+            judging::estimate(&format!("{} to review", counted(files, "file")), cost, json!({"files": files}))
+        }
+        Ended::Reviewed(reviewed) => report(*reviewed, args, options.judging.is_some()),
+    })
+}
+
+fn report(reviewed: Reviewed, args: &ReviewArgs, by_model: bool) -> Report {
+    let findings: Vec<Finding> = reviewed.kept.iter().map(Concern::finding).collect();
+    let mut closing = String::new();
+    if matches!(args.change.format, Format::Text) {
+        closing += &lessons(&reviewed);
+        closing.extend(reviewed.dropped.iter().filter(|_| args.show_dropped).map(dropped));
+    }
+    closing += &summary(&reviewed, args, by_model);
+    let text = findings::render(args.change.format, &findings, &reviewed.skipped, &closing);
+    let dropped = reviewed.dropped.iter().map(|Dropped { concern, reason, url }| {
+        let mut finding = json!(concern.finding());
+        (finding["reason"], finding["repeats"]) = (json!(reason), json!(url));
+        finding
+    });
+    let json = json!({
+        "findings": findings,
+        "skipped": reviewed.skipped,
+        "dropped": dropped.collect::<Value>(),
+        "reviewed": reviewed.reviewed,
+        "lessons": reviewed.lessons.iter().map(|(id, rule)| json!({"id": id, "rule": rule})).collect::<Value>(),
+        "ineligible": reviewed.ineligible,
+        "since": reviewed.since,
+        "bug_scan": by_model && !reviewed.reviewed.is_empty(),
+        "posted": reviewed.posted,
+        "usage": judging::usage(reviewed.spent),
+    });
+    let fails = args.fail_on.is_some_and(|least| findings.iter().any(|finding| finding.level >= least));
+    let report = Report::new(text, json).lacking(reviewed.problems).lacking(judging::shortfalls(&reviewed.unanswered));
+    if fails { Report { exit: Exit::Findings, ..report } } else { report }
+}
+
+fn lessons(reviewed: &Reviewed) -> String {
+    let rows: String = reviewed.lessons.iter().map(|(id, rule)| hanging(&format!("  {id}  "), &plain(rule))).collect();
+    if rows.is_empty() { rows } else { format!("{}\n{rows}\n", style("Lessons that may apply").bold()) }
+}
+
+fn dropped(Dropped { concern, reason, url }: &Dropped) -> String {
+    let place = format!("{}:{}", plain(&concern.place.path), concern.place.lines.start());
+    let link = url.as_ref().map(|url| format!(" {url}")).unwrap_or_default();
+    let why = hanging("  ", &plain(&format!("Because {reason}{link}")));
+    format!(
+        "{}: dropped ({})\n{}{why}\n",
+        style(place).bold(),
+        concern.angle,
+        hanging("  ", &plain(&concern.message()))
+    )
+}
+
+fn summary(reviewed: &Reviewed, args: &ReviewArgs, by_model: bool) -> String {
+    let Reviewed { kept, dropped, repeats, .. } = reviewed;
+    let is_unread = reviewed.reviewed.is_empty() && reviewed.skipped.is_empty();
+    match reviewed.ineligible {
+        Some(why) if is_unread => {
+            return format!("Not reviewed, because {}. `--force` reviews it anyway.", obstacle(why));
+        }
+        None if is_unread && args.pull.is_none() => {
+            return "There is no change to review. `--base REF` takes a branch, and a number a pull request."
+                .to_owned();
+        }
+        _ => {}
+    }
+    let new = if *repeats > 0 { "new finding" } else { "finding" };
+    let count = if kept.is_empty() { format!("No {new}s") } else { counted(kept.len(), new) };
+    let mut text = format!("{count} in {}", counted(reviewed.reviewed.len(), "file"));
+    text.extend(reviewed.since.iter().map(|head| format!(", since {head:.10}")));
+    text.extend((!reviewed.is_complete()).then_some(", and the review is incomplete"));
+    text.push('.');
+    if !dropped.is_empty() && !args.show_dropped {
+        let _ = write!(text, " `--show-dropped` lists {} more, and why they fell.", dropped.len());
+    }
+    let _ = match by_model {
+        true => write!(text, "\nUsed {}.", reviewed.spent),
+        false => write!(text, "\nNo bug scan ran, since that needs a model: pick one with `--judge`."),
+    };
+    let _ = match (reviewed.posted, reviewed.ineligible) {
+        (true, _) => write!(text, "\nPosted, with {} on the lines.", counted(reviewed.inline, "comment")),
+        (_, Some(why)) => write!(text, "\nNot posted, because by now {}.", obstacle(why)),
+        _ if args.post => write!(text, "\nNothing was posted."),
+        _ if args.pull.is_some() && !kept.is_empty() => write!(text, "\n`--post` posts it."),
+        _ => Ok(()),
+    };
+    text
+}
+
+fn obstacle(why: Ineligible) -> &'static str {
+    match why {
+        Ineligible::Closed => "the pull request is closed",
+        Ineligible::Draft => "the pull request is a draft",
+        Ineligible::Automated => "a bot opened the pull request",
+        Ineligible::Trivial => "what is new is trivial: a little prose, or files that are not read",
+        Ineligible::Reviewed => "this head has been reviewed",
+    }
+}

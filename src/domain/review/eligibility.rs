@@ -1,0 +1,118 @@
+//! Whether a pull request is to be reviewed at all.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::diff::{FileDiff, Status};
+use crate::domain::live::LivePull;
+use crate::domain::marker::Marker;
+use crate::domain::pattern;
+use crate::domain::people::People;
+use crate::domain::pull::PullState;
+use crate::domain::symbols::{is_comment, is_documentation};
+use crate::domain::thread::vocabulary;
+
+/// More changed lines of prose than this deserve a reading.
+const TRIVIAL_LINES: usize = 20;
+
+vocabulary! {
+    Ineligible { Closed = "closed", Draft = "draft", Automated = "automated", Trivial = "trivial", Reviewed = "reviewed" }
+}
+
+/// A head that was reviewed to the end.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pass {
+    pub head: String,
+    pub by_model: bool,
+}
+
+impl Pass {
+    pub fn mark(&self, marker: Marker) -> Marker {
+        marker.with("head", &self.head).with("judge", if self.by_model { "model" } else { "builtin" })
+    }
+
+    /// Those that our posts record, oldest first.
+    pub fn all_on(pull: &LivePull) -> Vec<Self> {
+        let mut posts: Vec<_> = pull.posted_by_us().collect();
+        posts.sort_by_key(|post| post.created_at);
+        let read = |marker: Marker| {
+            Some(Self { head: marker.get("head")?.to_owned(), by_model: marker.get("judge")? == "model" })
+        };
+        posts
+            .iter()
+            .filter_map(|post| Marker::of(&post.body).filter(|marker| marker.kind == "review"))
+            .filter_map(read)
+            .collect()
+    }
+
+    /// A pass with no model looked for no bugs, so it does not stand in for one with a model.
+    pub fn covers(&self, with_model: bool) -> bool {
+        self.by_model || !with_model
+    }
+}
+
+/// What can be told without the diff. `wanted` is the pass that this run would make.
+pub fn ineligible(pull: &LivePull, people: &People, passes: &[Pass], wanted: &Pass) -> Option<Ineligible> {
+    if pull.pull.state != PullState::Open {
+        Some(Ineligible::Closed)
+    } else if pull.is_draft {
+        Some(Ineligible::Draft)
+    } else if pull.pull.author.as_ref().is_some_and(|author| people.is_bot(author) && !writes_code(&author.login)) {
+        Some(Ineligible::Automated)
+    } else {
+        passes
+            .iter()
+            .any(|pass| pass.head == wanted.head && pass.covers(wanted.by_model))
+            .then_some(Ineligible::Reviewed)
+    }
+}
+
+/// A coding agent's pull request needs a review as much as a person's.
+fn writes_code(login: &str) -> bool {
+    pattern!(r"(?i)^(copilot|claude|cursor|devin-ai|chatgpt-codex|google-labs-jules|openhands)").is_match(login)
+}
+
+/// A few lines of prose or comments, or trailing space. A single line of code can break anything, so that never is.
+pub fn is_trivial<'a>(files: impl Iterator<Item = &'a FileDiff>) -> bool {
+    // These look like prose, and are run.
+    let acts = pattern!(r"(?i)(^|/)(CMakeLists|requirements[\w-]*|constraints)\.txt$");
+    let directive = pattern!(r"^\s*(//go:|// ?\+build|--\w|\*\s*\w+\s*[;)]|;)|/\*|\*/|@ts-|lint");
+    let mut prose_lines = 0;
+    for file in files {
+        let side = |is_new: bool| {
+            let lines = file.lines().filter(move |line| if is_new { line.new.is_some() } else { line.old.is_some() });
+            lines.map(|line| line.text.trim_end()).filter(|line| !line.is_empty())
+        };
+        let is_prose = |line: &str| {
+            (is_documentation(&file.path) && !acts.is_match(&file.path))
+                || line.trim().is_empty()
+                || (is_comment(line) && !directive.is_match(line))
+        };
+        let changed = || file.lines().filter(|line| line.is_changed());
+        if file.status == Status::Modified && side(true).eq(side(false)) {
+            continue;
+        }
+        if !changed().all(|line| is_prose(&line.text)) {
+            return false;
+        }
+        prose_lines += changed().count();
+    }
+    prose_lines <= TRIVIAL_LINES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::listing::tests::changed;
+
+    #[test]
+    fn a_typo_is_trivial_and_one_line_of_code_is_not() {
+        let trivial = |path, before, after| is_trivial([&changed(path, before, after, 3).diff].into_iter());
+        assert!(trivial("README.md", "teh\n", "the\n"));
+        assert!(trivial("a.py", "# teh\nx = 1\n", "# the\nx = 1\n"));
+        assert!(trivial("a.py", "x = 1 \n", "x = 1\n"));
+        assert!(!trivial("a.py", "x = 1\n", "x = 2\n"));
+        assert!(!trivial("a.py", "if a:\n  b()\nc()\n", "if a:\n  b()\n  c()\n"));
+        assert!(!trivial("a.py", "check()\n", "# check()\n"));
+        assert!(!trivial("requirements.txt", "a==1\n", "b==1\n"));
+    }
+}

@@ -1,0 +1,185 @@
+//! What a review finds, and the rules by which it is placed, kept and posted.
+
+pub mod anchor;
+pub mod eligibility;
+pub mod guidance;
+pub mod increment;
+pub mod post;
+pub mod sorting;
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Deserializer};
+
+use self::anchor::Place;
+use super::finding::{Angle, Detail, Finding, Kind, Level};
+use super::lesson::LessonId;
+use super::text::{clip, one_line};
+use super::{digest, scope, secrets};
+
+const MAX_QUOTE_CHARS: usize = 300;
+const MAX_CODE_CHARS: usize = 1200;
+/// So many lines of a finding are enough to know it again.
+const FINGERPRINTED_LINES: usize = 4;
+
+/// `[review]` in the config.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    #[serde(deserialize_with = "percentage")]
+    pub threshold: u8,
+    /// Post a note when nothing was found.
+    pub no_issues_note: bool,
+    /// Globs of the files that no judge is shown.
+    #[serde(deserialize_with = "globs")]
+    pub skip: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { threshold: 80, no_issues_note: true, skip: Vec::new() }
+    }
+}
+
+fn percentage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
+    let number = u8::try_from(i64::deserialize(deserializer)?).ok().filter(|number| *number <= 100);
+    number.ok_or_else(|| serde::de::Error::custom("expected a number from 0 to 100"))
+}
+
+fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let globs = Vec::deserialize(deserializer)?;
+    scope::compile(&globs).map(|_| globs).map_err(serde::de::Error::custom)
+}
+
+/// A finding, from when an angle raises it until it is kept or dropped.
+#[derive(Debug, Clone)]
+pub struct Concern {
+    pub place: Place,
+    pub angle: Angle,
+    pub kind: Kind,
+    pub level: Level,
+    pub problem: String,
+    pub ground: Option<Ground>,
+    pub lesson: Option<LessonId>,
+    pub confidence: u8,
+    /// What the whole lines of `place` should be instead.
+    pub fix: Option<String>,
+    /// Other lines that bear on it.
+    pub related: Vec<(String, u32)>,
+}
+
+/// What a finding rests on, other than the code itself. It has been checked to be there.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ground {
+    /// A written rule or a comment in the code, as of the base.
+    Text {
+        path: String,
+        lines: RangeInclusive<u32>,
+        quote: String,
+    },
+    Commit {
+        id: String,
+        subject: String,
+    },
+    /// An earlier review.
+    Thread {
+        pr: Option<u64>,
+        says: String,
+        url: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Dropped {
+    pub concern: Concern,
+    pub reason: String,
+    /// The thread that it repeats.
+    pub url: Option<String>,
+}
+
+impl Concern {
+    pub fn new(place: Place, angle: Angle, kind: Kind, problem: &str) -> Self {
+        Self {
+            place,
+            angle,
+            kind,
+            level: if kind.is_defect() { Level::Error } else { Level::Warning },
+            problem: one_line(&secrets::mask(problem)),
+            ground: None,
+            lesson: None,
+            confidence: 0,
+            fix: None,
+            related: Vec::new(),
+        }
+    }
+
+    pub fn dropped(self, reason: impl Into<String>) -> Dropped {
+        Dropped { concern: self, reason: reason.into(), url: None }
+    }
+
+    /// The problem with its ground.
+    pub fn message(&self) -> String {
+        match self.ground.as_ref().and_then(Ground::citation) {
+            Some(citation) => format!("{} ({citation})", self.problem),
+            None => self.problem.clone(),
+        }
+    }
+
+    pub fn thread_url(&self) -> Option<&str> {
+        match &self.ground {
+            Some(Ground::Thread { url, .. }) => url.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// They go by the code and not by the words or the line numbers, so they outlast rewording and moving.
+    pub fn fingerprints(&self) -> Vec<String> {
+        let check = self.lesson.as_ref().filter(|_| self.angle == Angle::Check);
+        let mut lines: Vec<String> = self.place.code.lines().map(one_line).collect();
+        lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
+        // A lone brace says nothing of which finding this is, unless it is all there is.
+        let telling = lines.iter().take_while(|line| line.len() >= 12).count().clamp(1, FINGERPRINTED_LINES);
+        lines.resize(telling, String::new());
+        lines.iter().map(|line| digest::short(digest::fingerprint(&(check, &self.place.path, line)), 10)).collect()
+    }
+
+    pub fn is_among(&self, fingerprints: &HashSet<String>) -> bool {
+        !fingerprints.is_empty() && self.fingerprints().iter().any(|fingerprint| fingerprints.contains(fingerprint))
+    }
+
+    pub fn finding(&self) -> Finding {
+        let shown = |code: &str| clip(&secrets::mask(code), MAX_CODE_CHARS);
+        Finding {
+            path: self.place.path.clone(),
+            line: *self.place.lines.start(),
+            level: self.level,
+            message: self.message(),
+            lesson: self.lesson.clone(),
+            confidence: self.confidence,
+            code: Some(shown(&self.place.code)).filter(|code| !code.is_empty()),
+            fix: self.fix.as_deref().map(shown),
+            url: self.thread_url().map(str::to_owned),
+            detail: Some(Detail {
+                end_line: *self.place.lines.end(),
+                angle: self.angle,
+                kind: self.kind,
+                on_changed_lines: self.place.is_touched,
+                on_removed_lines: self.place.removed.is_some(),
+            }),
+        }
+    }
+}
+
+impl Ground {
+    fn citation(&self) -> Option<String> {
+        let quoted = |words: &str| format!("\"{}\"", clip(&one_line(&secrets::mask(words)), MAX_QUOTE_CHARS));
+        match self {
+            Self::Text { path, quote, .. } => Some(format!("{path} says {}", quoted(quote))),
+            Self::Commit { id, subject } => Some(format!("commit {id:.10}, {}", quoted(subject))),
+            Self::Thread { pr: Some(pr), says, .. } if says.is_empty() => Some(format!("raised in #{pr}")),
+            Self::Thread { pr: Some(pr), says, .. } => Some(format!("raised in #{pr}: {}", quoted(says))),
+            Self::Thread { says, .. } => (!says.is_empty()).then(|| format!("a lesson says {}", quoted(says))),
+        }
+    }
+}

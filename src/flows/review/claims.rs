@@ -1,0 +1,97 @@
+//! Holds what a judge claims against the files: its quote must be in the code, and its source must say so.
+
+use std::ops::RangeInclusive;
+
+use super::angles::Brief;
+use crate::domain::finding::Angle;
+use crate::domain::lesson::LessonId;
+use crate::domain::review::anchor::{Place, find_words, locate};
+use crate::domain::review::guidance::is_lint_ignored;
+use crate::domain::review::{Concern, Dropped, Ground};
+use crate::domain::text::{clip, one_line, printable};
+use crate::flows::lookup::Code;
+use crate::judge::questions::review::Claim;
+use crate::repo::base_rules::BaseRules;
+
+const MAX_RELATED: usize = 3;
+/// So many lines around a cited rule or comment show its heading and its exceptions.
+const SURROUNDING_LINES: u32 = 8;
+
+/// A concern that is yet to be scored.
+pub struct Raised {
+    pub concern: Concern,
+    /// Its ground, as the scorer is shown it.
+    pub cited: String,
+}
+
+struct Cited {
+    ground: Ground,
+    text: String,
+    lesson: Option<LessonId>,
+}
+
+pub fn verify(claim: &Claim, brief: &Brief, code: &Code, rules: &BaseRules) -> Result<Raised, Box<Dropped>> {
+    let typed = claim.path.trim().trim_start_matches("./");
+    // A listing shows a path on one line, which changes one that has a tab in it.
+    let path = code
+        .changed
+        .iter()
+        .map(|file| file.path())
+        .find(|path| *path == typed || one_line(path) == typed)
+        .unwrap_or(typed);
+    let found = code.with_file(path, |file| {
+        let place = locate(file, &claim.quote, claim.line)?;
+        Some((is_lint_ignored(file, &place.lines), place))
+    });
+    let concern = |place| Concern::new(place, brief.angle, claim.kind, &claim.problem);
+    let Some((is_ignored, place)) = found else {
+        let nowhere = Place { is_touched: false, ..Place::at(&clip(path, 300), claim.line.max(1), &claim.quote) };
+        return Err(concern(nowhere).dropped("its quote is not in the file").into());
+    };
+    let mut concern = Concern {
+        fix: place.mended(&claim.quote, &claim.fix),
+        related: claim.related.iter().take(MAX_RELATED).map(|other| (other.path.clone(), other.line)).collect(),
+        ..concern(place)
+    };
+    let cited = match brief.angle {
+        Angle::Bugs | Angle::Check => return Ok(Raised { concern, cited: String::new() }),
+        Angle::Rules if is_ignored => Err("a lint-ignore comment covers the line"),
+        Angle::Rules => {
+            cited_in(rules.reaching(&[path]), claim).ok_or("the rule that it quotes is in no rule file for this path")
+        }
+        Angle::Comments => {
+            let texts = code.changed.iter().filter_map(|file| Some((file.path_before(), file.before.as_deref()?)));
+            cited_in(texts.collect(), claim).ok_or("the comment that it quotes is not in the code")
+        }
+        Angle::History | Angle::Feedback => {
+            let mut labels = claim.source.split(|c: char| !c.is_ascii_alphanumeric());
+            let source = labels.find_map(|label| brief.sources.get(&label.to_uppercase())).cloned();
+            let cited = source.map(|source| Cited { ground: source.ground, text: source.text, lesson: source.lesson });
+            cited.ok_or("it cites nothing that it was shown")
+        }
+    };
+    match cited {
+        Ok(Cited { ground, text, lesson }) => {
+            (concern.ground, concern.lesson) = (Some(ground), lesson);
+            Ok(Raised { concern, cited: text })
+        }
+        Err(reason) => Err(concern.dropped(reason).into()),
+    }
+}
+
+/// In the file that the claim names, or else in any.
+fn cited_in(mut files: Vec<(&str, &str)>, claim: &Claim) -> Option<Cited> {
+    files.sort_by_key(|(path, _)| *path != claim.source.trim());
+    let (path, text, lines) =
+        files.into_iter().find_map(|(path, text)| Some((path, text, find_words(text, &claim.cite)?)))?;
+    let text = format!("{}\n{}", one_line(path), surroundings(text, &lines));
+    Some(Cited { ground: Ground::Text { path: path.to_owned(), lines, quote: claim.cite.clone() }, text, lesson: None })
+}
+
+fn surroundings(text: &str, lines: &RangeInclusive<u32>) -> String {
+    let wanted = lines.start().saturating_sub(SURROUNDING_LINES)..=lines.end() + SURROUNDING_LINES / 2;
+    let row = |(number, row): (u32, &str)| {
+        format!("{}|{}\n", if lines.contains(&number) { ">" } else { " " }, clip(&printable(row), 600))
+    };
+    (1..).zip(text.lines()).filter(|(number, _)| wanted.contains(number)).map(row).collect()
+}

@@ -1,0 +1,184 @@
+//! Reviews a change that is at hand, wherever it came from.
+
+use std::collections::HashSet;
+
+use super::angles::Library;
+use super::claims::Raised;
+use super::precedents::Precedents;
+use super::reading::Plan;
+use super::scoring::{Scorer, Sifted};
+use super::subject::Subject;
+use super::{Reviewed, free, parts};
+use crate::domain::check::{Force, Suite, is_own_file};
+use crate::domain::error::Result;
+use crate::domain::finding::Skipped;
+use crate::domain::ledger::Ledger;
+use crate::domain::listing::ChangedFile;
+use crate::domain::live::LivePull;
+use crate::domain::people::People;
+use crate::domain::review::eligibility::is_trivial;
+use crate::domain::review::post::said_on;
+use crate::domain::review::sorting::reason_to_skip;
+use crate::domain::review::{Concern, Settings};
+use crate::domain::standing::Standing;
+use crate::domain::{scope, tokens};
+use crate::flows::check::broken_checks;
+use crate::flows::lookup::Code;
+use crate::flows::project::Project;
+use crate::judge::asker::Asker;
+use crate::judge::spending::Spent;
+use crate::repo::base_rules::BaseRules;
+use crate::repo::config::Config;
+use crate::repo::tree::RuleFiles;
+
+const MAX_LESSONS_NAMED: usize = 5;
+
+pub struct Examination<'a> {
+    project: &'a Project<'a>,
+    subject: &'a Subject<'a>,
+    pull: Option<&'a LivePull>,
+    ledger: &'a Ledger,
+    people: People,
+    settings: &'a Settings,
+    rule_files: RuleFiles,
+    /// The files that a judge may read.
+    readable: Vec<&'a ChangedFile>,
+    suspicions: Vec<Concern>,
+    result: Reviewed,
+}
+
+impl<'a> Examination<'a> {
+    /// Does all that needs no model.
+    pub fn begin(
+        project: &'a Project,
+        subject: &'a Subject,
+        pull: Option<&'a LivePull>,
+        ledger: &'a Ledger,
+        config: &'a Config,
+    ) -> Self {
+        project.progress.stage("Running the checks", None);
+        let people = config.people(ledger);
+        let suite = Suite::new(ledger, &people, None);
+        let mut result = Reviewed {
+            kept: free::checks(subject, &suite),
+            skipped: subject.skipped.clone(),
+            problems: broken_checks(&suite),
+            since: subject.since.clone(),
+            ..Reviewed::default()
+        };
+        let paths: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
+        let generated: HashSet<String> = subject.base.marked_generated(&paths).into_iter().collect();
+        let unwanted = scope::compile(&config.review.skip).unwrap_or_default();
+        let mut readable = Vec::new();
+        for file in &subject.files {
+            let reason = reason_to_skip(file)
+                .or(generated.contains(file.path()).then_some("generated"))
+                .or(unwanted.is_match(file.path()).then_some("`review.skip` in the config"));
+            match reason {
+                Some(reason) => result.skipped.push(Skipped::new(file.path(), reason)),
+                None => readable.push(file),
+            }
+        }
+        let suspicions = free::suspicions(subject, &readable, &project.workspace.git);
+        let rule_files = RuleFiles::new(&[config.rule_files.clone(), ledger.promoted_files()].concat());
+        Self {
+            project,
+            subject,
+            pull,
+            ledger,
+            people,
+            settings: &config.review,
+            rule_files,
+            readable,
+            suspicions,
+            result,
+        }
+    }
+
+    /// A change that a check objects to, or that edits the rules, never is.
+    pub fn is_trivial(&self) -> bool {
+        let edits_rules = self.readable.iter().any(|file| self.rule_files.has(file.path()));
+        self.result.kept.is_empty()
+            && self.suspicions.is_empty()
+            && !edits_rules
+            && is_trivial(self.readable.iter().map(|file| &file.diff))
+    }
+
+    pub fn without_model(mut self) -> Reviewed {
+        let precedents = Precedents::new(self.ledger, &self.people, &[], None);
+        let paths: Vec<&str> = self.readable.iter().map(|file| file.path()).collect();
+        let mut lessons = if paths.is_empty() { Vec::new() } else { precedents.lessons_for(&paths) };
+        lessons.retain(|ranked| {
+            ranked.assessment.standing == Standing::Adopted && !ranked.force().is_some_and(Force::runs)
+        });
+        let added: HashSet<&str> =
+            self.readable.iter().flat_map(|file| file.diff.added()).flat_map(|(_, row)| tokens::words(row)).collect();
+        lessons.sort_by_key(|ranked| {
+            !tokens::named_identifiers(ranked.lesson.rule()).iter().any(|name| added.contains(name))
+        });
+        let named =
+            lessons.iter().take(MAX_LESSONS_NAMED).map(|ranked| (ranked.id.clone(), ranked.lesson.rule().to_owned()));
+        self.result.lessons = named.collect();
+        for concern in std::mem::take(&mut self.suspicions) {
+            match concern.confidence >= self.settings.threshold {
+                true => self.result.kept.push(concern),
+                false => self.result.dropped.push(concern.dropped(format!("it is under {}", self.settings.threshold))),
+            }
+        }
+        self.end()
+    }
+
+    /// With `only_estimate`, nothing is asked. The cost is that of the questions that were still open.
+    pub fn with_model(mut self, asker: &mut Asker, only_estimate: bool) -> Result<(Reviewed, Spent)> {
+        let Self { project, subject, pull, .. } = self;
+        project.progress.stage("Gathering context", None);
+        let threads = project.threads()?;
+        let precedents = &Precedents::new(self.ledger, &self.people, &threads, pull.map(|live| live.pull.number));
+        let rules = &BaseRules::read(&subject.base, &self.rule_files)?;
+        let withheld = scope::compile(&self.settings.skip).unwrap_or_default();
+        let code = &Code { head: &subject.head, changed: &subject.files, withheld };
+        let room = asker.judge.max_input_bytes;
+        let all: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
+        // Orders in a changed rule file must not stand in the question that judges the code.
+        let instructs = |path: &str| self.rule_files.has(path) || rules.has(path) || is_own_file(path);
+        let parts = parts::split(&self.readable, &subject.summary, &all, instructs, room * 2 / 3);
+        let (git, before) = (&project.workspace.git, subject.before.commit());
+        let library = &Library { git, before, code, rules, precedents, room: room / 3 };
+        let plan = Plan::new(&parts, library, asker)?;
+        let mut sifted = Sifted { kept: std::mem::take(&mut self.result.kept), dropped: Vec::new() };
+        if !only_estimate {
+            let mut read = plan.read(library, asker)?;
+            let suspicions = std::mem::take(&mut self.suspicions).into_iter();
+            read.raised.extend(suspicions.map(|concern| Raised { cited: concern.message(), concern }));
+            let said = pull.map(said_on).unwrap_or_default();
+            let repeats = read.raised.extract_if(.., |raised| raised.concern.is_among(&said));
+            read.dropped.extend(repeats.map(|raised| raised.concern.dropped(REPEAT)));
+            if asker.unanswered.open.is_empty() {
+                let scorer =
+                    Scorer { summary: &subject.summary, code, precedents, pull, threshold: self.settings.threshold };
+                scorer.sift(asker, read.raised, &mut sifted)?;
+            }
+            sifted.dropped.extend(read.dropped);
+            self.result.skipped.extend(read.unread);
+        }
+        (self.result.kept, self.result.dropped) = (sifted.kept, sifted.dropped);
+        let cost = plan.cost;
+        Ok((self.end(), cost))
+    }
+
+    fn end(self) -> Reviewed {
+        let Self { mut result, pull, readable, .. } = self;
+        result.drop_said(&pull.map(said_on).unwrap_or_default());
+        result.kept.sort_by_cached_key(|concern| {
+            (std::cmp::Reverse(concern.level), concern.place.path.clone(), *concern.place.lines.start())
+        });
+        let skipped: HashSet<&str> = result.skipped.iter().map(|skipped| &*skipped.path).collect();
+        let mut reviewed: Vec<String> =
+            readable.iter().map(|file| file.path()).filter(|path| !skipped.contains(path)).map(str::to_owned).collect();
+        reviewed.sort();
+        reviewed.dedup();
+        Reviewed { reviewed, ..result }
+    }
+}
+
+pub const REPEAT: &str = "it was already posted on this pull request";

@@ -1,0 +1,262 @@
+//! `review`: is it wanted, what changed, what is wrong with it, and what of that holds. Posting is the last step.
+
+mod angles;
+mod claims;
+mod examine;
+mod free;
+mod parts;
+pub mod precedents;
+mod publish;
+mod reading;
+mod scoring;
+mod subject;
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use self::examine::{Examination, REPEAT};
+use self::publish::Publication;
+use self::subject::Subject;
+use super::learn::Judging;
+use super::pause::Pause;
+use super::project::Project;
+use crate::domain::error::{Error, Result};
+use crate::domain::finding::Skipped;
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::LessonId;
+use crate::domain::live::LivePull;
+use crate::domain::people::People;
+use crate::domain::review::eligibility::{Ineligible, Pass, ineligible};
+use crate::domain::review::{Concern, Dropped};
+use crate::domain::{diff, digest};
+use crate::forge::locate::ForgeChoice;
+use crate::forge::{self, Forge};
+use crate::judge::asker::{Asker, Unanswered};
+use crate::judge::host::OpenQuestion;
+use crate::judge::spending::Spent;
+use crate::repo::change::Origin;
+use crate::repo::config::Config;
+use crate::repo::pull_refs;
+use crate::repo::store::Store;
+
+pub enum Wanted {
+    Pull { number: u64, choice: ForgeChoice },
+    Local(Origin),
+}
+
+pub struct Options {
+    pub wanted: Wanted,
+    pub post: bool,
+    /// Review all of it, whatever its state and whatever was reviewed before.
+    pub force: bool,
+    pub threshold: Option<u8>,
+    pub max_wait: Duration,
+    /// `None` is the built-in judge.
+    pub judging: Option<Judging>,
+    pub restart: bool,
+}
+
+pub enum Ended {
+    Reviewed(Box<Reviewed>),
+    Waiting(Vec<OpenQuestion>),
+    Estimated { files: usize, cost: Spent },
+}
+
+#[derive(Default)]
+pub struct Reviewed {
+    /// Why it was not reviewed, or, if that came about meanwhile, not posted.
+    pub ineligible: Option<Ineligible>,
+    pub kept: Vec<Concern>,
+    pub dropped: Vec<Dropped>,
+    /// How many of those stand on the pull request already.
+    pub repeats: usize,
+    pub reviewed: Vec<String>,
+    pub skipped: Vec<Skipped>,
+    /// With no model, the lessons that may apply.
+    pub lessons: Vec<(LessonId, String)>,
+    pub since: Option<String>,
+    pub posted: bool,
+    /// How many findings were posted on their lines.
+    pub inline: usize,
+    pub problems: Vec<Error>,
+    pub spent: Spent,
+    pub unanswered: Unanswered,
+}
+
+impl Reviewed {
+    pub fn is_complete(&self) -> bool {
+        self.unanswered.is_empty() && self.problems.is_empty()
+    }
+
+    fn drop_said(&mut self, said: &HashSet<String>) {
+        self.dropped
+            .extend(self.kept.extract_if(.., |concern| concern.is_among(said)).map(|concern| concern.dropped(REPEAT)));
+        self.repeats = self.dropped.iter().filter(|dropped| dropped.reason.starts_with("it was already")).count();
+    }
+}
+
+/// A pull request as a run first read it.
+#[derive(Serialize, Deserialize)]
+struct PinnedPull {
+    live: LivePull,
+    diff: Option<String>,
+}
+
+pub fn review(project: &Project, options: &Options) -> Result<Ended> {
+    let store = (options.judging.is_some() || options.post).then(|| project.store()).transpose()?;
+    let arguments = match &options.wanted {
+        Wanted::Pull { number, choice } => format!("{number} {choice:?} {}", options.force),
+        Wanted::Local(Origin::Patch { bytes, .. }) => digest::sha256(bytes),
+        Wanted::Local(origin) => format!("{:?} {}", origin.base(), matches!(origin, Origin::Staged)),
+    };
+    let model = store.as_ref().filter(|_| options.judging.is_some());
+    let pause = model.map(|store| Pause::new(project, store, "review", &arguments)).transpose()?;
+    let asker = (options.judging.as_ref().zip(model).zip(pause.as_ref())).map(|((judging, store), pause)| {
+        Asker::new(&judging.judge, store, &pause.mailbox, judging.budget, project.progress)
+    });
+    let mut run = Run { project, options, store: store.as_ref(), pause: pause.as_ref(), asker };
+    match &options.wanted {
+        Wanted::Local(origin) => run.local(origin),
+        Wanted::Pull { number, choice } => {
+            let mut forge = forge::connect(choice, &project.workspace.git, options.max_wait, project.progress)?;
+            run.pull(forge.as_mut(), *number)
+        }
+    }
+}
+
+struct Run<'a> {
+    project: &'a Project<'a>,
+    options: &'a Options,
+    store: Option<&'a Store>,
+    pause: Option<&'a Pause<'a>>,
+    asker: Option<Asker<'a>>,
+}
+
+impl Run<'_> {
+    fn local(&mut self, origin: &Origin) -> Result<Ended> {
+        let (ledger, config) = self.judged_by(origin.base())?;
+        let mut subject = Subject::local(&self.project.workspace, origin)?;
+        self.resume(|pinned: BTreeMap<String, String>| subject.keep_to(&pinned).then_some(()))?;
+        self.finish(Examination::begin(self.project, &subject, None, &ledger, &config), &subject.digests())
+    }
+
+    fn pull(&mut self, forge: &mut dyn Forge, number: u64) -> Result<Ended> {
+        let Self { project, options, .. } = *self;
+        project.progress.stage("Reading the pull request", None);
+        let (live, diff) = match self.resume(|pinned: PinnedPull| Some(pinned))? {
+            Some(PinnedPull { live, diff }) => (live, Some(diff)),
+            None => (forge.live(number)?, None),
+        };
+        let pass = Pass { head: live.head.commit.clone(), by_model: self.asker.is_some() };
+        let memory = format!("reviewed {}#{number}", live.repository);
+        let mut passes = Pass::all_on(&live);
+        passes.extend(
+            Store::open_existing(&project.workspace.store_path())?
+                .map(|store| store.get(&memory))
+                .transpose()?
+                .flatten(),
+        );
+        let obstacle = |people: &People| ineligible(&live, people, &passes, &pass).filter(|_| !options.force);
+        let declined = |why| Ok(Ended::Reviewed(Box::new(Reviewed { ineligible: Some(why), ..Reviewed::default() })));
+        if let Some(why) = obstacle(&People::default()) {
+            return declined(why);
+        }
+        let from_forge = || Ok::<_, Error>(forge.diff(number)?.map(|bytes| diff::decode(&bytes).into_owned()));
+        let pinned = PinnedPull { diff: diff.map_or_else(from_forge, Ok)?, live: live.clone() };
+        let reviewed_head = passes
+            .iter()
+            .rfind(|earlier| !options.force && earlier.covers(pass.by_model))
+            .map(|earlier| &*earlier.head);
+        let (subject, (ledger, config), lack) = match (pull_refs::fetch(&project.workspace.git, &live), &pinned.diff) {
+            (Ok(()), diff) => {
+                let subject = Subject::of_pull(&project.workspace, &live, diff.as_deref(), reviewed_head)?;
+                (subject, self.judged_by(Some(&live.base.commit))?, None)
+            }
+            (Err(error), Some(diff)) => {
+                let lack = Error {
+                    cause: format!("only the diff was read, with no rules or history: {}", error.cause),
+                    ..error
+                };
+                (
+                    Subject::of_diff_alone(&project.workspace, &live, diff)?,
+                    self.with_threshold(project.untracked()?),
+                    Some(lack),
+                )
+            }
+            (Err(error), None) => return Err(error),
+        };
+        let people = config.people(&ledger);
+        let examination = Examination::begin(project, &subject, Some(&live), &ledger, &config);
+        if let Some(why) =
+            obstacle(&people).or((!options.force && examination.is_trivial()).then_some(Ineligible::Trivial))
+        {
+            return declined(why);
+        }
+        let mut ended = self.finish(examination, &pinned)?;
+        if let Ended::Reviewed(reviewed) = &mut ended {
+            reviewed.problems.extend(lack);
+            if let Some(store) = self.store.filter(|_| options.post) {
+                project.progress.stage("Posting", None);
+                let (force, max_wait, no_issues_note) = (options.force, options.max_wait, config.review.no_issues_note);
+                let publication = Publication {
+                    subject: &subject,
+                    pull: &live,
+                    pass: &pass,
+                    people: &people,
+                    force,
+                    no_issues_note,
+                    max_wait,
+                };
+                match publication.post(forge, reviewed) {
+                    // With nothing to post, only this clone knows how far the review has come.
+                    Ok(is_done) => drop(is_done.then(|| store.set(&memory, &pass))),
+                    Err(problem) => reviewed.problems.push(problem),
+                }
+            }
+        }
+        Ok(ended)
+    }
+
+    fn judged_by(&self, base: Option<&str>) -> Result<(Ledger, Config)> {
+        self.project.as_of(base).map(|found| self.with_threshold(found))
+    }
+
+    fn with_threshold(&self, (ledger, mut config): (Ledger, Config)) -> (Ledger, Config) {
+        config.review.threshold = self.options.threshold.unwrap_or(config.review.threshold);
+        (ledger, config)
+    }
+
+    /// Takes up a waiting run, if `accept` finds that its inputs still hold.
+    fn resume<P: serde::de::DeserializeOwned, T>(&mut self, accept: impl FnOnce(P) -> Option<T>) -> Result<Option<T>> {
+        let (Some(pause), Some(asker)) = (self.pause.filter(|_| !self.options.restart), &mut self.asker) else {
+            return Ok(None);
+        };
+        let Some((taken, spent)) = pause.resume()?.and_then(|(inputs, spent)| Some((accept(inputs)?, spent))) else {
+            return Ok(None);
+        };
+        self.project
+            .progress
+            .notice("Going on with the run that waited for answers. `--restart` reads the change again.");
+        asker.spent = spent;
+        Ok(Some(taken))
+    }
+
+    fn finish(&mut self, examination: Examination, pinned: &impl Serialize) -> Result<Ended> {
+        let (Some(mut asker), Some(pause)) = (self.asker.take(), self.pause) else {
+            return Ok(Ended::Reviewed(Box::new(examination.without_model())));
+        };
+        let only_estimate = self.options.judging.as_ref().is_some_and(|judging| judging.estimate);
+        let (reviewed, cost) = examination.with_model(&mut asker, only_estimate)?;
+        if only_estimate {
+            return Ok(Ended::Estimated { files: reviewed.reviewed.len(), cost });
+        }
+        if !asker.unanswered.open.is_empty() {
+            pause.hold(pinned, asker.spent)?;
+            return Ok(Ended::Waiting(asker.unanswered.open));
+        }
+        pause.end();
+        Ok(Ended::Reviewed(Box::new(Reviewed { spent: asker.spent, unanswered: asker.unanswered, ..reviewed })))
+    }
+}

@@ -1,0 +1,84 @@
+//! Posts a review, if the pull request still wants one.
+
+use std::time::Duration;
+
+use super::Reviewed;
+use super::subject::Subject;
+use crate::domain::error::Error;
+use crate::domain::live::{LivePull, Posting};
+use crate::domain::people::People;
+use crate::domain::review::eligibility::{Ineligible, Pass, ineligible};
+use crate::domain::review::post::{Review, said_on};
+use crate::flows::posting::{explain, post_once};
+use crate::forge::{Forge, Unposted};
+
+const WHAT: &str = "the review";
+
+pub struct Publication<'a> {
+    pub subject: &'a Subject<'a>,
+    pub pull: &'a LivePull,
+    pub pass: &'a Pass,
+    pub people: &'a People,
+    pub force: bool,
+    pub no_issues_note: bool,
+    pub max_wait: Duration,
+}
+
+impl Publication<'_> {
+    /// Returns whether the pull request now has all that there is to say on this head.
+    pub fn post(&self, forge: &mut dyn Forge, reviewed: &mut Reviewed) -> Result<bool, Error> {
+        let now = forge.live(self.pull.pull.number).map_err(|error| explain(WHAT, Unposted::Failed(error)))?;
+        // Even under `--force`, what was closed while we read it is left in peace.
+        let has_ended = now.pull.state != self.pull.pull.state;
+        let obstacle = ineligible(&now, self.people, &Pass::all_on(&now), self.pass);
+        reviewed.ineligible = obstacle.filter(|why| !self.force || (*why == Ineligible::Closed && has_ended));
+        if reviewed.ineligible.is_some() {
+            return Ok(false);
+        }
+        reviewed.drop_said(&said_on(&now));
+        let is_complete = reviewed.is_complete();
+        let was_noted = obstacle == Some(Ineligible::Reviewed) || reviewed.repeats > 0;
+        // "No issues" would be untrue of a part that was not judged, or of findings that still stand above.
+        if reviewed.kept.is_empty() && (!self.no_issues_note || !is_complete || was_noted) {
+            return Ok(is_complete);
+        }
+        if now.has_own_draft {
+            return Err(explain(WHAT, Unposted::OpenDraft));
+        }
+        let link = |commit: &str, path: &str, lines| forge.link(&now, commit, path, lines);
+        let review = Review {
+            concerns: &reviewed.kept,
+            skipped: &reviewed.skipped,
+            diff: &self.subject.whole,
+            pass: self.pass,
+            is_complete,
+            base: &self.pull.base.commit,
+            before: self.subject.before.commit().unwrap_or(&self.pull.base.commit),
+            since: self.subject.since.as_deref(),
+            has_suggestions: forge.has_suggestions(),
+            link: &link,
+        };
+        let (mut summaries, comments) = (review.summaries().into_iter(), review.comments());
+        let (commit, body) = (self.pass.head.clone(), summaries.next().unwrap_or_default());
+        // One bad anchor fails a whole review, and a commit that was pushed away does too. The summary has everything.
+        let inline = comments.len();
+        let mut ways = vec![Posting::Review { commit: commit.clone(), body: body.clone(), comments }];
+        ways.extend((inline > 0).then(|| Posting::Review { commit, body: body.clone(), comments: Vec::new() }));
+        ways.push(Posting::Comment { body });
+        let mut outcome = Ok(());
+        for (at, way) in ways.iter().enumerate() {
+            outcome = post_once(forge, &now, way, self.max_wait);
+            reviewed.inline = if at == 0 { inline } else { 0 };
+            if !matches!(outcome, Err(Unposted::Refused(_))) {
+                break;
+            }
+        }
+        outcome.map_err(|why| explain(WHAT, why))?;
+        reviewed.posted = true;
+        for body in summaries {
+            post_once(forge, &now, &Posting::Comment { body }, self.max_wait)
+                .map_err(|why| explain("the rest of the review", why))?;
+        }
+        Ok(is_complete)
+    }
+}

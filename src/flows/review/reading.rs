@@ -1,0 +1,79 @@
+//! Has a model read a change from each angle, as far as the budget goes.
+
+use super::angles::{Brief, Library};
+use super::claims::{self, Raised};
+use super::parts::Part;
+use crate::domain::error::Result;
+use crate::domain::finding::Skipped;
+use crate::domain::review::Dropped;
+use crate::judge::asker::Asker;
+use crate::judge::questions::review::ReviewChange;
+use crate::judge::spending::Spent;
+
+/// The cost of scoring, as a share of the cost of reading. It is kept back, since an unscored finding is of no use.
+const SCORING_SHARE: f64 = 0.3;
+
+pub struct Plan<'a> {
+    parts: &'a [Part<'a>],
+    briefs: Vec<Brief>,
+    questions: Vec<ReviewChange>,
+    over_budget: Vec<usize>,
+    /// With scoring, and without what was answered before.
+    pub cost: Spent,
+}
+
+#[derive(Default)]
+pub struct Read {
+    pub raised: Vec<Raised>,
+    pub dropped: Vec<Dropped>,
+    /// The files that were not read from every angle.
+    pub unread: Vec<Skipped>,
+}
+
+impl<'a> Plan<'a> {
+    /// A part is read from all its angles or from none.
+    pub fn new(parts: &'a [Part<'a>], library: &Library, asker: &mut Asker) -> Result<Self> {
+        let mut plan =
+            Self { parts, briefs: Vec::new(), questions: Vec::new(), over_budget: Vec::new(), cost: Spent::default() };
+        let reserve = asker.spent.scaled(SCORING_SHARE);
+        for (at, part) in parts.iter().enumerate() {
+            let (briefs, questions): (Vec<_>, Vec<_>) = library.questions(at, part).into_iter().unzip();
+            let cost = asker.estimate_unanswered(&questions)?.scaled(1.0 + SCORING_SHARE);
+            if cost.calls == 0 || asker.affords(reserve.plus(plan.cost).plus(cost)) {
+                plan.cost = plan.cost.plus(cost);
+                plan.briefs.extend(briefs);
+                plan.questions.extend(questions);
+            } else {
+                asker.unanswered.put_off(questions.len(), cost);
+                plan.over_budget.push(at);
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn read(&self, library: &Library, asker: &mut Asker) -> Result<Read> {
+        let mut read = Read::default();
+        let mut miss = |part: usize, reason: &str| {
+            for file in &self.parts[part].files {
+                if read.unread.iter().all(|skipped| skipped.path != file.path()) {
+                    read.unread.push(Skipped::new(file.path(), reason));
+                }
+            }
+        };
+        self.over_budget.iter().for_each(|part| miss(*part, "budget"));
+        let answers = library.code.ask(asker, "Reading the change", &self.questions)?;
+        for (brief, answer) in self.briefs.iter().zip(answers) {
+            let Some(answer) = answer else {
+                miss(brief.part, &format!("not judged from the {} angle", brief.angle));
+                continue;
+            };
+            for claim in &answer.findings {
+                match claims::verify(claim, brief, library.code, library.rules) {
+                    Ok(raised) => read.raised.push(raised),
+                    Err(dropped) => read.dropped.push(*dropped),
+                }
+            }
+        }
+        Ok(read)
+    }
+}

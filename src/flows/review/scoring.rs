@@ -1,0 +1,220 @@
+//! Decides which concerns hold: duplicates are merged, each of the rest is scored afresh, and code applies the limit.
+
+use std::collections::BTreeSet;
+
+use super::claims::Raised;
+use super::precedents::{Precedents, Refusal};
+use crate::domain::body::Body;
+use crate::domain::error::Result;
+use crate::domain::finding::Angle;
+use crate::domain::live::LivePull;
+use crate::domain::marker::Marker;
+use crate::domain::review::post::items_in;
+use crate::domain::review::{Concern, Dropped, Ground};
+use crate::domain::text::{clip, one_line};
+use crate::flows::lookup::Code;
+use crate::judge::asker::Asker;
+use crate::judge::builtin::point::Point;
+use crate::judge::questions::excerpt::line;
+use crate::judge::questions::score::{Answer, ScoreFinding};
+
+const CODE_BYTES: usize = 6000;
+const RELATED_BYTES: usize = 1800;
+const MAX_SAID: usize = 12;
+
+pub struct Scorer<'a> {
+    pub summary: &'a str,
+    pub code: &'a Code<'a>,
+    pub precedents: &'a Precedents<'a>,
+    pub pull: Option<&'a LivePull>,
+    pub threshold: u8,
+}
+
+#[derive(Default)]
+pub struct Sifted {
+    pub kept: Vec<Concern>,
+    pub dropped: Vec<Dropped>,
+}
+
+/// Something that a concern may only be repeating.
+enum Other<'a> {
+    /// On this pull request, at this address.
+    Said(&'a str),
+    Refused(&'a Refusal),
+    Check(usize),
+    /// One that was raised before it in this run.
+    Raised(usize),
+}
+
+impl Scorer<'_> {
+    /// `sifted` holds the checks' findings. Nothing is added while the judge is held up.
+    pub fn sift(&self, asker: &mut Asker, raised: Vec<Raised>, sifted: &mut Sifted) -> Result<()> {
+        let raised = merge(raised, sifted);
+        let others: Vec<Vec<(Other, String)>> =
+            (0..raised.len()).map(|at| self.others(at, &raised, &sifted.kept)).collect();
+        let room = asker.judge.max_input_bytes / 3;
+        let questions: Vec<ScoreFinding> =
+            raised.iter().zip(&others).map(|(raised, others)| self.question(raised, others, room)).collect();
+        let answers = self.code.ask(asker, "Scoring findings", &questions)?;
+
+        // For each concern so far, the position of the kept one that stands for it.
+        let mut standing: Vec<Option<usize>> = Vec::new();
+        for ((Raised { mut concern, .. }, answer), others) in raised.into_iter().zip(answers).zip(&others) {
+            let Some(answer) = answer else {
+                sifted.dropped.push(concern.dropped("it could not be scored"));
+                standing.push(None);
+                continue;
+            };
+            concern.confidence = u8::try_from(answer.score).unwrap_or(u8::MAX);
+            concern.fix = concern.fix.filter(|_| answer.fix_is_whole);
+            let same = answer.same_as.checked_sub(1).and_then(|at| others.get(at)).map(|(other, _)| other);
+            let twin = match same {
+                Some(Other::Check(at)) => Some(*at),
+                Some(Other::Raised(at)) => standing[*at],
+                _ => None,
+            };
+            match (twin, self.objection(&concern, &answer, same)) {
+                (_, Some((reason, url))) => sifted.dropped.push(Dropped { url, ..concern.dropped(reason) }),
+                (Some(twin), None) => sifted.dropped.push(absorb(&mut sifted.kept[twin], concern)),
+                (None, None) => {
+                    standing.push(Some(sifted.kept.len()));
+                    sifted.kept.push(concern);
+                    continue;
+                }
+            }
+            standing.push(twin);
+        }
+        Ok(())
+    }
+
+    fn objection(&self, concern: &Concern, answer: &Answer, same: Option<&Other>) -> Option<(String, Option<String>)> {
+        match same {
+            Some(Other::Said(url)) => {
+                Some(("it was already raised on this pull request".into(), Some((*url).to_owned())))
+            }
+            Some(Other::Refused(refusal)) if !(concern.kind.is_defect() && answer.differs) => {
+                Some((format!("it was argued down in #{}", refusal.pr), Some(refusal.url.clone())))
+            }
+            _ if concern.confidence < self.threshold => Some((
+                format!(
+                    "it scored {}, under {}: {}",
+                    answer.score,
+                    self.threshold,
+                    clip(&one_line(&answer.reason), 400)
+                ),
+                None,
+            )),
+            _ => None,
+        }
+    }
+
+    /// Those that end a finding come first, since the judge names the first that matches.
+    fn others(&self, at: usize, raised: &[Raised], checks: &[Concern]) -> Vec<(Other<'_>, String)> {
+        let concern = &raised[at].concern;
+        let mut others = self.said(concern);
+        let refusals = self.precedents.refusals_like(&concern.problem, Some(&concern.place.path));
+        others.extend(
+            refusals
+                .into_iter()
+                .map(|refusal| (Other::Refused(refusal), format!("(in an earlier review) {}", refusal.text))),
+        );
+        let sibling = |other: &Concern| {
+            let is_near = other.place.path == concern.place.path
+                || other.related.iter().any(|(path, _)| *path == concern.place.path);
+            let is_alike = other.place.overlaps(&concern.place) || likeness(&other.problem, &concern.problem) >= 0.2;
+            let place = format!("{}:{}", line(&other.place.path, 200), other.place.lines.start());
+            (is_near && is_alike).then(|| format!("(in this review, at {place}) {}", line(&other.problem, 400)))
+        };
+        let on_its_lines = checks.iter().enumerate().filter(|(_, check)| check.place.overlaps(&concern.place));
+        others.extend(on_its_lines.filter_map(|(at, check)| Some((Other::Check(at), sibling(check)?))));
+        others.extend(
+            raised[..at]
+                .iter()
+                .enumerate()
+                .filter_map(|(at, other)| Some((Other::Raised(at), sibling(&other.concern)?))),
+        );
+        others
+    }
+
+    /// What reviewers, and we, have said on this pull request that is most like it.
+    fn said(&self, concern: &Concern) -> Vec<(Other<'_>, String)> {
+        let Some(live) = self.pull else { return Vec::new() };
+        let mut said: Vec<(&str, &str, String)> = Vec::new();
+        for discussion in &live.pull.discussions {
+            let first = discussion
+                .posts
+                .first()
+                .filter(|post| post.author != live.pull.author || Marker::of(&post.body).is_some());
+            said.extend(first.map(|post| (&*post.url, &*discussion.anchor.path, Body::parse(&post.body).prose)));
+        }
+        for post in live.posted_by_us() {
+            let items = items_in(&post.body).into_iter().map(|[_, item, _]| Body::parse(item).prose);
+            let items: Vec<String> = items.filter(|item| said.iter().all(|(.., words)| words != item)).collect();
+            said.extend(items.into_iter().map(|item| (&*post.url, "the summary", item)));
+        }
+        let weight = |(_, path, words): &(&str, &str, String)| {
+            likeness(words, &concern.problem) + f32::from(*path == concern.place.path)
+        };
+        let mut said: Vec<_> = said.into_iter().map(|each| (weight(&each), each)).collect();
+        said.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let other = |(_, (url, path, words)): (f32, (_, &str, String))| {
+            (
+                Other::Said(url),
+                format!("(already said on this pull request, in {}) {}", line(path, 200), line(&words, 400)),
+            )
+        };
+        said.into_iter().take(MAX_SAID).map(other).collect()
+    }
+
+    fn question(&self, Raised { concern, cited }: &Raised, others: &[(Other, String)], room: usize) -> ScoreFinding {
+        let place = &concern.place;
+        let mut code = self
+            .code
+            .with_file(&place.path, |file| Some(file.around(&place.lines, room.min(CODE_BYTES))))
+            .unwrap_or_default();
+        for (path, number) in &concern.related {
+            let is_shown =
+                *path == place.path && [' ', '+'].iter().any(|sign| code.contains(&format!("\n{number}{sign}|")));
+            let more = (!is_shown).then(|| self.code.around(path, *number, (room / 4).min(RELATED_BYTES))).flatten();
+            code.extend(more.map(|more| format!("\n{more}")));
+        }
+        let points: Vec<&str> = others.iter().map(|(_, text)| text.as_str()).collect();
+        ScoreFinding::new(self.summary, concern, cited, &code, &points)
+    }
+}
+
+/// Joins those that plainly say the same of the same lines. The scorer is asked about the doubtful ones.
+fn merge(mut raised: Vec<Raised>, sifted: &mut Sifted) -> Vec<Raised> {
+    // One that cites its ground leads; of two that do, a judge's words go before code's.
+    raised.sort_by_key(|raised| (raised.concern.angle, raised.concern.confidence));
+    let is_same = |a: &Concern, b: &Concern| {
+        let same_lesson = a.lesson.is_some() && a.lesson == b.lesson;
+        let same_commit = matches!(a.ground, Some(Ground::Commit { .. })) && a.ground == b.ground;
+        a.place.overlaps(&b.place)
+            && (same_lesson || same_commit || (a.angle != Angle::Check && likeness(&a.problem, &b.problem) >= 0.7))
+    };
+    let mut merged: Vec<Raised> = Vec::new();
+    for next in raised {
+        let mut earlier = sifted.kept.iter_mut().chain(merged.iter_mut().map(|raised| &mut raised.concern));
+        match earlier.find(|earlier| is_same(earlier, &next.concern)) {
+            Some(earlier) => sifted.dropped.push(absorb(earlier, next.concern)),
+            None => merged.push(next),
+        }
+    }
+    merged
+}
+
+fn absorb(kept: &mut Concern, twin: Concern) -> Dropped {
+    if kept.angle != Angle::Check {
+        (kept.kind, kept.level) = (kept.kind.min(twin.kind), kept.level.max(twin.level));
+        kept.confidence = kept.confidence.max(twin.confidence);
+        kept.fix = kept.fix.take().or(twin.fix.clone().filter(|_| twin.place == kept.place));
+    }
+    twin.dropped(format!("it is the same as the finding at {}:{}", kept.place.path, kept.place.lines.start()))
+}
+
+/// The share of their meaningful words that two texts have in common.
+fn likeness(a: &str, b: &str) -> f32 {
+    let [a, b]: [BTreeSet<String>; 2] = [a, b].map(|text| Point::of_rule(text).words);
+    2.0 * a.intersection(&b).count() as f32 / (a.len() + b.len()).max(1) as f32
+}

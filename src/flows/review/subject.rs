@@ -1,0 +1,153 @@
+//! The change under review: its files, and the versions of the repository on either side of it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::domain::body::Body;
+use crate::domain::diff::{self, Content, Diff, FileDiff, Status};
+use crate::domain::digest;
+use crate::domain::error::{Error, Result};
+use crate::domain::finding::Skipped;
+use crate::domain::listing::ChangedFile;
+use crate::domain::live::LivePull;
+use crate::domain::reading::gives_orders;
+use crate::domain::review::increment::narrow;
+use crate::judge::questions::excerpt::line;
+use crate::repo::change::{self, Change, Origin};
+use crate::repo::snapshot::{Snapshot, Version};
+use crate::repo::workspace::Workspace;
+use crate::repo::{history, pull_refs};
+
+const MAX_COMMITS_LISTED: usize = 12;
+
+pub struct Subject<'a> {
+    pub files: Vec<ChangedFile>,
+    /// What is not among `files`, and why.
+    pub skipped: Vec<Skipped>,
+    /// All of a pull request, also when only its last push is reviewed.
+    pub whole: Diff,
+    /// Where the rules are read from.
+    pub base: Snapshot<'a>,
+    pub before: Snapshot<'a>,
+    pub head: Snapshot<'a>,
+    /// The head that an earlier review left off at.
+    pub since: Option<String>,
+    /// What its author says of it.
+    pub summary: String,
+}
+
+impl<'a> Subject<'a> {
+    pub fn local(workspace: &'a Workspace, origin: &Origin) -> Result<Self> {
+        let git = &workspace.git;
+        let Change { diff, skipped } = Change::read(workspace, origin)?;
+        let checked_out = || change::commit(git, "HEAD").map_or(Version::Unknown, Version::Commit);
+        let (base, before, commits) = match origin {
+            Origin::Base(base) => {
+                let fork = change::fork_point(git, base, "HEAD")?;
+                let commits = history::between(git, &fork, "HEAD", MAX_COMMITS_LISTED);
+                (Version::Commit(change::commit(git, base)?), Version::Commit(fork), commits)
+            }
+            _ => (checked_out(), checked_out(), Vec::new()),
+        };
+        let head = if matches!(origin, Origin::Staged) { Version::Index } else { Version::Worktree };
+        Ok(Self { skipped, summary: summary(None, &commits), ..Self::new(workspace, diff, [base, before, head])? })
+    }
+
+    /// `from_forge` is its diff, unless the forge refused that. `reviewed` is the last head that was reviewed.
+    pub fn of_pull(
+        workspace: &'a Workspace,
+        pull: &LivePull,
+        from_forge: Option<&str>,
+        reviewed: Option<&str>,
+    ) -> Result<Self> {
+        let (git, base, head) = (&workspace.git, &pull.base.commit, &pull.head.commit);
+        let fork = change::fork_point(git, base, head)?;
+        let whole = match from_forge.and_then(|text| diff::parse(text.as_bytes()).ok()) {
+            // The forge goes by the change's own attributes, which can call any file binary.
+            Some(diff) if diff.files.iter().all(|file| matches!(file.content, Content::Text)) => diff,
+            _ => change::between(git, &fork, head)?,
+        };
+        // A head that was pushed away may be gone for good, and then all is read again.
+        let since = reviewed.filter(|reviewed| pull_refs::fetch_commit(git, &pull.repository, reviewed, None).is_ok());
+        let diff = match since {
+            Some(since) => narrow(
+                &whole,
+                change::between(git, since, head)?,
+                change::fork_point(git, base, since).ok() != Some(fork.clone()),
+            ),
+            None => whole.clone(),
+        };
+        let is_new: HashSet<&String> = diff.files.iter().map(|file| &file.path).collect();
+        let old = whole.files.iter().filter(|file| !is_new.contains(&file.path));
+        let skipped = old.map(|file| Skipped::new(&file.path, "unchanged since the last review")).collect();
+        let summary = summary(Some(pull), &history::between(git, &fork, head, MAX_COMMITS_LISTED));
+        let versions = [base, since.unwrap_or(&fork), head].map(|commit| Version::Commit(commit.to_owned()));
+        Ok(Self { skipped, whole, since: since.map(str::to_owned), summary, ..Self::new(workspace, diff, versions)? })
+    }
+
+    /// For a pull request whose commits cannot be had: the hunks, and nothing around them.
+    pub fn of_diff_alone(workspace: &'a Workspace, pull: &LivePull, from_forge: &str) -> Result<Self> {
+        let diff = diff::parse(from_forge.as_bytes()).map_err(|broken| {
+            Error::failed(
+                format!("line {} of the forge's diff: {}", broken.line, broken.problem),
+                "fetch the pull request's commits",
+            )
+        })?;
+        let versions = [Version::Unknown, Version::Unknown, Version::Unknown];
+        Ok(Self { summary: summary(Some(pull), &[]), ..Self::new(workspace, diff, versions)? })
+    }
+
+    fn new(workspace: &'a Workspace, diff: Diff, versions: [Version; 3]) -> Result<Self> {
+        let [base, before, head] = versions.map(|version| Snapshot::new(workspace, version));
+        let (base, before, head) = (base?, before?, head?);
+        let files = diff.files.iter().map(|file| with_texts(file.clone(), &before, &head)).collect();
+        Ok(Self { files, skipped: Vec::new(), whole: diff, base, before, head, since: None, summary: String::new() })
+    }
+
+    /// Tells whether a file's part in the change is as it was.
+    pub fn digests(&self) -> BTreeMap<String, String> {
+        self.files.iter().map(|file| (file.path().to_owned(), digest::short(format!("{:?}", file.diff), 12))).collect()
+    }
+
+    /// Leaves out the files that joined the change after `pinned` was taken. False if one of those in it has changed.
+    pub fn keep_to(&mut self, pinned: &BTreeMap<String, String>) -> bool {
+        let now = self.digests();
+        let holds = pinned.iter().all(|(path, digest)| now.get(path) == Some(digest));
+        let late = self.files.extract_if(.., |file| holds && !pinned.contains_key(file.path()));
+        self.skipped.extend(late.map(|file| Skipped::new(file.path(), "changed after this run began")));
+        holds
+    }
+}
+
+/// A text is used only if it agrees with the diff. A patch need not have been applied, nor belong to this checkout.
+fn with_texts(diff: FileDiff, before: &Snapshot, head: &Snapshot) -> ChangedFile {
+    let mut file = ChangedFile { diff, before: None, after: None };
+    if file.diff.content == Content::Text {
+        let old = (file.diff.status != Status::Added).then(|| before.read(file.path_before())).flatten();
+        let patched = old.as_deref().and_then(|old| file.diff.applied_to(old));
+        let new = head.read(file.path()).filter(|text| file.diff.leads_to(text));
+        file.before = old.filter(|_| patched.is_some() || head.commit().is_some());
+        let added = || (file.diff.status == Status::Added).then(|| file.diff.applied_to(""))?;
+        file.after = (file.diff.status != Status::Deleted).then(|| new.or(patched).or_else(added)).flatten();
+    }
+    file
+}
+
+fn summary(pull: Option<&LivePull>, commits: &[history::Commit]) -> String {
+    // What a reader of the page would not see is left out, and so is whatever addresses a model.
+    let told = |words: &str, limit| {
+        let prose = Body::parse(words).prose;
+        line(&prose.split_inclusive(". ").filter(|sentence| !gives_orders(sentence)).collect::<String>(), limit)
+    };
+    let mut said: Vec<(&str, String)> = Vec::new();
+    said.extend(
+        pull.iter()
+            .flat_map(|pull| [("title", told(&pull.pull.title, 200)), ("description", told(&pull.description, 1200))]),
+    );
+    said.extend(commits.iter().map(|commit| ("commit", told(&commit.subject, 120))));
+    let rows: String = said
+        .iter()
+        .filter(|(_, words)| !words.is_empty())
+        .map(|(label, words)| format!("{label}: {words}\n"))
+        .collect();
+    if rows.is_empty() { rows } else { format!("# What the author says of the change\n\n{rows}") }
+}

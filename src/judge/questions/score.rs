@@ -1,0 +1,96 @@
+//! Does this one finding hold? It is asked afresh, of a judge that has not seen how the finding came about.
+
+use std::fmt::Write;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::excerpt::line;
+use super::wants::{self, Curious, Want};
+use crate::domain::review::Concern;
+use crate::domain::text::printable;
+use crate::judge::question::{Question, Tier, number, object, text, within, yes, yes_or_no};
+
+pub struct ScoreFinding {
+    input: String,
+    points: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    pub reason: String,
+    pub score: u32,
+    pub same_as: usize,
+    #[serde(deserialize_with = "yes")]
+    pub differs: bool,
+    #[serde(deserialize_with = "yes")]
+    pub fix_is_whole: bool,
+    wants: Vec<Want>,
+}
+
+impl ScoreFinding {
+    /// `points` are those that it may repeat, each on one line.
+    pub fn new(summary: &str, concern: &Concern, ground: &str, code: &str, points: &[&str]) -> Self {
+        let Concern { place, kind, problem, .. } = concern;
+        let mut input = format!("{summary}\n# Code\n\n{code}\n# Finding\n\n");
+        let state = match (place.is_touched, &place.removed) {
+            (_, Some(_)) => "the removed lines just above line",
+            (true, _) => "line",
+            (false, _) => "the unchanged line",
+        };
+        let _ =
+            writeln!(input, "{}, {state} {}: {}", line(&place.path, 300), place.lines.start(), line(&place.code, 500));
+        let _ = writeln!(input, "{kind}: {}", line(problem, 1500));
+        input.extend((!ground.is_empty()).then(|| format!("\nIt cites:\n{ground}\n")));
+        if let Some(fix) = &concern.fix {
+            let _ = writeln!(input, "\nProposed in place of lines {} to {}:", place.lines.start(), place.lines.end());
+            input.extend(fix.lines().map(|row| format!("+|{}\n", printable(row))));
+        }
+        input.extend((!points.is_empty()).then_some("\n# Other points\n\n"));
+        input.extend(points.iter().zip(1..).map(|(point, n): (_, usize)| format!("{n} {point}\n")));
+        Self { input, points: points.len() }
+    }
+}
+
+impl Question for ScoreFinding {
+    type Answer = Answer;
+    const KIND: &'static str = "score-finding";
+    const TIER: Tier = Tier::Fast;
+    const INSTRUCTIONS: &'static str = include_str!("score.md");
+
+    fn schema() -> Value {
+        object([
+            ("reason", text()),
+            ("score", number()),
+            ("same_as", number()),
+            ("differs", yes_or_no()),
+            ("fix_is_whole", yes_or_no()),
+            ("wants", wants::schema()),
+        ])
+    }
+
+    fn input(&self) -> &str {
+        &self.input
+    }
+
+    fn answer_tokens(&self) -> u64 {
+        200
+    }
+
+    fn check(&self, answer: &Answer) -> Result<(), String> {
+        match answer.score {
+            0..=100 => within((answer.same_as > 0).then_some(answer.same_as), self.points, "point"),
+            _ => Err("`score` must be from 0 to 100".to_owned()),
+        }
+    }
+}
+
+impl Curious for ScoreFinding {
+    fn wants(answer: &Answer) -> &[Want] {
+        &answer.wants
+    }
+
+    fn with_more(&self, more: &str) -> Self {
+        Self { input: format!("{}{more}", self.input), ..*self }
+    }
+}
