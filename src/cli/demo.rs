@@ -65,6 +65,10 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         &["check"],
     )?;
     tour.step(
+        "A review runs the checks and names the lessons to mind. With `--judge`, a model also reads it from five angles",
+        &["review"],
+    )?;
+    tour.step(
         "See what the first three pull requests would have taught the last two",
         &["backtest", "--split", &third_merged(context.now)],
     )?;

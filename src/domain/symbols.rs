@@ -59,6 +59,10 @@ pub fn is_comment(line: &str) -> bool {
     pattern!(r"^\s*(//|/\*|\*(\s|/|$)|--|#(\s|$)|;|<!--)").is_match(line)
 }
 
+pub fn is_test(path: &str) -> bool {
+    pattern!(r"(^|/)(tests?|__tests__|spec|testdata)/|(^|/)test_[^/]*$|([._](test|spec)|Tests?)\.\w+$").is_match(path)
+}
+
 pub fn is_documentation(path: &str) -> bool {
     pattern!(r"(?i)\.(md|mdx|txt|rst|adoc)$").is_match(path)
 }

@@ -7,6 +7,7 @@ use super::change::{DIFF_OPTIONS, PATHS_PER_COMMAND};
 use super::git::{Git, is_object_id};
 use crate::domain::diff::{self, Diff};
 use crate::domain::pattern;
+use crate::domain::text::one_line;
 
 const LOG: &[&str] = &[
     "--literal-pathspecs",
@@ -27,23 +28,34 @@ pub struct Commit {
     pub id: String,
     pub date: String,
     pub subject: String,
-    pub body: String,
+    body: String,
     /// Empty unless it was asked for.
     pub diff: Diff,
+}
+
+impl Commit {
+    pub fn is_fix(&self) -> bool {
+        let is_fix = pattern!(r"(?i)\b((hot|bug)?fix(e[sd])?|revert|bug|crash|regression|CVE-\d+|vulnerability)\b");
+        let is_cosmetic = pattern!(
+            r"(?i)\b(typos?|spelling|format(ting)?|style|lint(er|ing)?|whitespace|indent\w*|comments?|docs?|merge)\b"
+        );
+        is_fix.is_match(&self.subject) && !is_cosmetic.is_match(&self.subject)
+    }
+
+    /// Its body on one line, without trailers and the subjects that a squash lists.
+    pub fn explanation(&self) -> String {
+        one_line(&pattern!(r"(?im)^([\w-]+-(by|id):|\* |-{3,}).*$").replace_all(&self.body, ""))
+    }
 }
 
 /// The commits that say they fix something in these files, newest first, with their changes to them.
 pub fn fixes(git: &Git, base: &str, paths: &[&str]) -> Vec<Commit> {
     let wanted = ["--patch", MAX_FIXES, "-i", "-E", "--grep=fix|revert|bug|crash|regress|CVE-|vulnerab", base];
-    let is_fix = pattern!(r"(?i)\b((hot|bug)?fix(e[sd])?|revert|bug|crash|regression|CVE-\d+|vulnerability)\b");
-    let is_cosmetic = pattern!(
-        r"(?i)\b(typos?|spelling|format(ting)?|style|lint(er|ing)?|whitespace|indent\w*|comments?|docs?|merge)\b"
-    );
     let batches = paths.chunks(PATHS_PER_COMMAND);
     let mut commits: Vec<Commit> = batches
         .flat_map(|paths| log(git, &[DIFF_OPTIONS, &["--unified=0"], &wanted, &["--"], paths].concat()))
         .collect();
-    commits.retain(|commit| is_fix.is_match(&commit.subject) && !is_cosmetic.is_match(&commit.subject));
+    commits.retain(Commit::is_fix);
     commits
 }
 

@@ -88,6 +88,7 @@ fn the_demo_needs_no_token_network_or_git_identity() {
         .prints("$ precedent learn")
         .prints("accepted (code)")
         .prints("shop/invoices.py:2: warning")
+        .prints("No bug scan ran")
         .prints("a check would have made 1 first");
     assert!(outside.at("sample").lessons().iter().filter(|lesson| lesson.standing == "adopted").count() >= 3);
     assert!(outside.at("sample").lesson("Log through").evidence[0].says.contains("print"));

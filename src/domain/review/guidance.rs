@@ -10,12 +10,11 @@ use crate::domain::diff::Status;
 use crate::domain::finding::{Angle, Kind};
 use crate::domain::listing::ChangedFile;
 use crate::domain::pattern;
-use crate::domain::symbols::{is_comment, is_documentation};
+use crate::domain::symbols::{is_comment, is_documentation, is_test};
 use crate::domain::text::one_line;
 
 const HEADER_LINES: usize = 15;
-/// A comment that gives no order is still read when it is this near a change.
-const NEAR_LINES: u32 = 8;
+const NEAR_LINES: u32 = 20;
 
 /// A run of comment lines, or the comment at the end of a line of code.
 #[derive(Debug, PartialEq)]
@@ -34,20 +33,24 @@ pub fn generated_notice(text: &str) -> Option<(u32, &str)> {
     (1..).zip(text.lines().take(HEADER_LINES)).find(|(_, line)| is_remark(line) && notice.is_match(line))
 }
 
-/// The comments, as of the base, that give an order or stand near the change.
+/// The comments, as of the base, that demand or promise something, those near the change first.
 pub fn comments(file: &ChangedFile) -> Vec<Comment> {
     let order = pattern!(
         r"(?ix)\b( must | never | always | do\snot | don't | should | cannot | only | requires? | assumes? | expects? | ensure | keep | in\ssync
-        | invariant | precondition | safety | warning | important | caution | note | callers? | before | after | deprecated | immutable )\b"
+        | invariant | precondition | safety | warning | important | caution | note | callers? | before | after | deprecated | immutable
+        | needs? | ha(s|ve)\sto | avoid | careful | beware | otherwise | so\sthat | because | intentional(ly)? | on\spurpose | guarantees? | workaround )\b"
     );
-    let Some(before) = file.before.as_deref().filter(|_| !is_documentation(file.path())) else { return Vec::new() };
+    let Some(before) = file.before.as_deref().filter(|_| !is_documentation(file.path()) && !is_test(file.path()))
+    else {
+        return Vec::new();
+    };
     let touched: BTreeSet<u32> = file.diff.lines().filter_map(|line| line.old).collect();
     let is_near =
         |lines: &RangeInclusive<u32>| touched.range(*lines.start()..=lines.end() + NEAR_LINES).next().is_some();
     let is_licence = |text: &str| pattern!(r"(?i)copyright|SPDX-|licensed (under|to)").is_match(text);
     let mut comments = all_comments(before);
-    comments.retain(|comment| !is_licence(&comment.text) && (order.is_match(&comment.text) || is_near(&comment.lines)));
-    comments.sort_by_key(|comment| (!is_near(&comment.lines), !order.is_match(&comment.text)));
+    comments.retain(|comment| !is_licence(&comment.text) && order.is_match(&comment.text));
+    comments.sort_by_key(|comment| !is_near(&comment.lines));
     comments
 }
 

@@ -1,5 +1,6 @@
 //! What each angle is given to read. An angle with nothing to read asks nothing.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
@@ -11,9 +12,9 @@ use crate::domain::finding::Angle;
 use crate::domain::lesson::LessonId;
 use crate::domain::listing::ChangedFile;
 use crate::domain::review::{Ground, guidance};
-use crate::domain::symbols::{self, is_documentation};
+use crate::domain::symbols::{self, is_documentation, is_test};
 use crate::domain::text::{one_line, printable};
-use crate::domain::{pattern, tokens};
+use crate::domain::{scope, tokens};
 use crate::flows::lookup::{Code, use_of};
 use crate::judge::question::batches;
 use crate::judge::questions::excerpt::line;
@@ -131,15 +132,21 @@ impl Library<'_> {
                 .extend(latest.into_iter().map(|commit| (2, commit, format!("it changed {}", one_line(file.path())))));
             commits
         };
-        let mut commits: Vec<_> =
-            part.files.par_iter().filter(|file| file.before.is_some()).flat_map(of_file).collect();
+        let mut commits: Vec<_> = part
+            .files
+            .par_iter()
+            .filter(|file| file.before.is_some() && !is_test(file.path()))
+            .flat_map(of_file)
+            .collect();
+        // A commit whose lines stay is worth reading only if it explains itself.
+        commits.retain(|(rank, commit, _)| *rank == 0 || commit.is_fix() || !commit.explanation().is_empty());
         commits.sort_by_key(|(rank, ..)| *rank);
         let mut seen = BTreeSet::new();
         commits
             .retain(|(rank, commit, role)| seen.insert(commit.id.clone()) || (*rank == 0 && seen.insert(role.clone())));
-        let source = |(_, Commit { id, date, subject, body, .. }, role): (usize, Commit, String)| {
-            let why = pattern!(r"(?im)^(\* ?)?[\w-]+-(by|id):.*$").replace_all(&body, "");
-            let text = format!("{date} {}\n   {role}", line(&format!("{subject}\n{}", one_line(&why)), 420));
+        let source = |(_, commit, role): (usize, Commit, String)| {
+            let (why, Commit { id, date, subject, .. }) = (commit.explanation(), commit);
+            let text = format!("{date} {}\n   {role}", line(&format!("{subject}\n{why}"), 420));
             ('C', Source { text, ground: Ground::Commit { id, subject }, lesson: None })
         };
         within_room(commits.into_iter().map(source), self.room / 3)
@@ -157,7 +164,11 @@ impl Library<'_> {
                 .collect::<Vec<_>>()
         };
         let changed = distinct(part.symbols.iter().map(String::as_str).collect());
-        let added = part.files.iter().filter(|file| !is_documentation(file.path())).flat_map(|file| file.diff.added());
+        let added = part
+            .files
+            .iter()
+            .filter(|file| !is_documentation(file.path()) && !is_test(file.path()))
+            .flat_map(|file| file.diff.added());
         let called = distinct(added.flat_map(|(_, row)| symbols::calls(row)).collect());
         let matches = self.code.search(&changed.iter().chain(&called).map(String::as_str).collect::<Vec<_>>());
         let uses = |name: &str| -> Vec<&Match> {
@@ -171,7 +182,10 @@ impl Library<'_> {
         let callers = changed.iter().filter_map(|name| {
             let mut uses = uses(name);
             uses.retain(|found| !is_shown(found.line, &found.text) && !symbols::is_comment(&found.text));
-            uses.sort_by_key(|found| found.path.to_lowercase().contains("test"));
+            let nearness = |path: &str| {
+                part.files.iter().map(|file| (scope::closeness(path, file.path(), false) * 100.0) as u8).max()
+            };
+            uses.sort_by_cached_key(|found| (is_test(&found.path), Reverse(nearness(&found.path))));
             let rows: String = uses.iter().take(CALLERS_SHOWN).map(|found| use_of(found)).collect();
             (1..TOO_COMMON).contains(&uses.len()).then(|| format!("## Other uses of {name}: {}\n{rows}\n", uses.len()))
         });

@@ -11,7 +11,7 @@ use crate::domain::listing::ChangedFile;
 use crate::domain::review::anchor::Place;
 use crate::domain::review::guidance::forbidden_edits;
 use crate::domain::review::{Concern, Ground};
-use crate::domain::symbols::{is_comment, is_documentation};
+use crate::domain::symbols::{is_comment, is_documentation, is_test};
 use crate::domain::text::one_line;
 use crate::domain::{pattern, tokens};
 use crate::repo::git::Git;
@@ -44,7 +44,8 @@ pub fn suspicions(subject: &Subject, readable: &[&ChangedFile], git: &Git) -> Ve
     let mut concerns: Vec<Concern> =
         subject.files.iter().flat_map(|file| forbidden_edits(file, &subject.files)).collect();
     let grown: Vec<&ChangedFile> = (readable.iter().copied())
-        .filter(|file| file.before.is_some() && file.diff.added().next().is_some() && !is_documentation(file.path()))
+        .filter(|file| file.before.is_some() && file.diff.added().next().is_some())
+        .filter(|file| !is_documentation(file.path()) && !is_test(file.path()))
         .collect();
     if let Some(before) = subject.before.commit() {
         let fixes = history::fixes(git, before, &grown.iter().map(|file| file.path_before()).collect::<Vec<_>>());

@@ -2,17 +2,17 @@
 
 use rayon::prelude::*;
 
-use crate::domain::listing::{self, ChangedFile, Reach};
+use crate::domain::listing::{self, ChangedFile, Reach, Row};
 use crate::domain::review::sorting::kinship;
-use crate::domain::symbols::{Definition, definitions};
+use crate::domain::symbols::{Definition, definitions, is_test};
 use crate::domain::text::{counted, one_line};
 
 /// The widest with which the whole change fits one part is used, since a bug can span two files.
 const REACHES: [Reach; 3] =
     [Reach { function: 150, margin: 10 }, Reach { function: 60, margin: 6 }, Reach { function: 25, margin: 3 }];
 const FOR_MANY_PARTS: Reach = REACHES[1];
-/// More unchanged code than this costs more than it tells, unless the change itself is larger.
-const AMPLE_BYTES: usize = 30_000;
+/// Past this, the widest reach costs more than it tells.
+const AMPLE_BYTES: usize = 24_000;
 const MAX_OTHERS_LISTED: usize = 40;
 
 pub struct Part<'a> {
@@ -35,16 +35,15 @@ pub fn split<'a>(
         files.par_iter().map(|file| (*file, file.definitions())).collect();
     files.sort_by_cached_key(|(file, _)| (stands_apart(file.path()), kinship(file.path())));
     let size = |reach: Reach| -> usize {
-        files.iter().flat_map(|(file, functions)| file.rows_within(reach, functions)).map(|row| row.size()).sum()
+        files.iter().flat_map(|(file, functions)| rows(file, functions, reach)).map(|row| row.size()).sum()
     };
     let sizes = REACHES.map(size);
-    let fitting =
-        |limit: usize| REACHES.into_iter().zip(sizes).find(|(_, size)| *size <= limit).map(|(reach, _)| reach);
-    let reach = fitting(room.min(AMPLE_BYTES)).or((sizes[2] <= room).then_some(REACHES[2])).unwrap_or(FOR_MANY_PARTS);
+    let limits = [room.min(AMPLE_BYTES), room, room];
+    let reach = (0..REACHES.len()).find(|at| sizes[*at] <= limits[*at]).map_or(FOR_MANY_PARTS, |at| REACHES[at]);
 
     let mut parts: Vec<Part> = Vec::new();
     for (file, functions) in &files {
-        let rows = file.rows_within(reach, functions);
+        let rows = rows(file, functions, reach);
         for run in listing::split(&rows, room) {
             let section = format!("{}{}\n", file.heading(), listing::shown(run));
             let has_room = |part: &Part| {
@@ -74,9 +73,13 @@ pub fn split<'a>(
     parts
 }
 
+fn rows<'a>(file: &'a ChangedFile, functions: &[Definition], reach: Reach) -> Vec<Row<'a>> {
+    file.rows_within(if is_test(file.path()) { Reach { function: 0, margin: 0 } } else { reach }, functions)
+}
+
 /// Those that were there before, since only they can have callers that the change forgot.
 fn changed_symbols(file: &ChangedFile, functions: &[Definition]) -> Vec<String> {
-    let Some(before) = &file.before else { return Vec::new() };
+    let Some(before) = file.before.as_ref().filter(|_| !is_test(file.path())) else { return Vec::new() };
     let removed: Vec<u32> = file.diff.lines().filter(|line| line.new.is_none()).filter_map(|line| line.old).collect();
     let positions = file.diff.changed_positions();
     let is_edited = |name: &str| {

@@ -11,6 +11,7 @@ pub mod live;
 pub mod model;
 pub mod proxy;
 mod rest;
+pub mod reviewer;
 mod run;
 mod world;
 mod writes;

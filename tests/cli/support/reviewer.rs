@@ -1,0 +1,88 @@
+//! A scripted model for `review`, and a small shop to review.
+
+use serde_json::{Value, json};
+
+use super::{Asked, Run, World};
+
+pub const PAY: &str = "shop/pay.py";
+pub const BEFORE: &str = "def pay(order):\n    check(order)\n    charge(order)\n    return receipt(order)\n";
+/// Adds lines 3 and 4.
+pub const AFTER: &str = "def pay(order):\n    check(order)\n    total = order.items[len(order.items)]\n    print(order.card)\n    charge(order)\n    return receipt(order)\n";
+pub const OVERRUN: &str = "total = order.items[len(order.items)]";
+pub const LEAK: &str = "print(order.card)";
+
+/// What it claims from each angle. A finding scores 90, unless `verdicts` has a word of its problem.
+#[derive(Default, Clone)]
+pub struct Reviewer {
+    pub claims: Vec<(&'static str, Value)>,
+    pub verdicts: Vec<(&'static str, Value)>,
+}
+
+pub fn claim(quote: &str, problem: &str) -> Value {
+    json!({
+        "path": PAY, "line": 1, "quote": quote, "problem": problem, "kind": "correctness", "source": "", "cite": "",
+        "fix": "", "related": [],
+    })
+}
+
+pub fn but(mut value: Value, changes: Value) -> Value {
+    value.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    value
+}
+
+impl Reviewer {
+    pub fn finds(mut self, angle: &'static str, claim: Value) -> Self {
+        self.claims.push((angle, claim));
+        self
+    }
+
+    pub fn judges(mut self, word: &'static str, verdict: Value) -> Self {
+        self.verdicts.push((word, verdict));
+        self
+    }
+
+    pub fn answer(&self, asked: &Asked) -> Value {
+        if asked.kind == "review-change" {
+            let claims = self.claims.iter().filter(|(angle, _)| *angle == asked.angle()).map(|(_, claim)| claim);
+            return json!({"findings": claims.collect::<Vec<_>>(), "wants": []});
+        }
+        let finding = asked.input.split("# Finding").nth(1).unwrap().split("# Other points").next().unwrap();
+        let usual = json!({"reason": "Scripted.", "score": 90, "same_as": 0, "differs": "no", "fix_is_whole": "yes", "wants": []});
+        let verdict = self.verdicts.iter().find(|(word, _)| finding.contains(word));
+        verdict.map_or(usual.clone(), |(_, changes)| but(usual, changes.clone()))
+    }
+
+    /// `run` has `--judge host --json`.
+    pub fn converse(&self, world: &World, run: impl Fn() -> Run) -> (Run, Vec<Asked>) {
+        world.converse(run, |asked| asked.reply(self.answer(asked)))
+    }
+
+    pub fn review(&self, world: &World, args: &[&str]) -> (Run, Vec<Asked>) {
+        self.converse(world, || world.run(&[&["review", "--judge", "host", "--json"], args].concat()))
+    }
+}
+
+impl Asked {
+    /// Empty for a question of another kind.
+    pub fn angle(&self) -> &str {
+        self.input.split("\n# Angle: ").nth(1).and_then(|rest| rest.lines().next()).unwrap_or_default()
+    }
+}
+
+impl Run {
+    /// One key of each entry of a list in the JSON.
+    #[track_caller]
+    pub fn each(&self, list: &str, key: &str) -> Vec<String> {
+        let text = |entry: &Value| entry[key].as_str().map_or_else(|| entry[key].to_string(), str::to_owned);
+        self.json()[list].as_array().unwrap_or_else(|| panic!("{self}")).iter().map(text).collect()
+    }
+}
+
+/// On the branch `work`, which makes `AFTER` of `BEFORE`. `main` also has these files.
+pub fn shop_with(files: &[(&str, &str)]) -> World {
+    let world = World::new();
+    world.commit(&[&[(PAY, BEFORE)], files].concat());
+    world.git(&["switch", "--quiet", "--create", "work"]);
+    world.commit(&[(PAY, AFTER)]);
+    world
+}
