@@ -25,7 +25,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use jiff::Timestamp;
 
 use self::output::Report;
@@ -33,7 +33,7 @@ use self::progress::Terminal;
 use crate::domain::error::{Error, Result};
 use crate::flows::learn::Embeddings;
 use crate::flows::project::Project;
-use crate::forge::locate::ForgeChoice;
+use crate::forge::locate::{ForgeChoice, ForgeKind};
 use crate::judge::choice::JudgeChoice;
 
 /// Learn from a repository's pull-request reviews, so that no reviewer has to say the same thing twice
@@ -78,12 +78,12 @@ struct Global {
     /// The repository on the forge [default: from the remotes, as gh finds it]
     #[arg(long, global = true, value_name = "[HOST/]OWNER/NAME")]
     repo: Option<String>,
-    /// The forge's REST base, such as https://HOST/api/v3. Its token comes from PRECEDENT_TOKEN
+    /// The forge's REST base, such as https://HOST/api/v3, or /api/v1 for Gitea. Its token comes from PRECEDENT_TOKEN
     #[arg(long, global = true, value_name = "URL")]
     api_url: Option<String>,
-    /// The kind of forge
-    #[arg(long, global = true, value_enum, default_value = "github")]
-    forge: ForgeKind,
+    /// The kind of forge: github, gitea or forgejo [default: as --api-url implies, PRECEDENT_FORGE, or github]
+    #[arg(long, global = true, value_name = "KIND")]
+    forge: Option<ForgeKind>,
     /// What reads: builtin, anthropic, openai, ollama, claude, codex, gemini, command or host [default: builtin]
     #[arg(long, global = true, env = "PRECEDENT_JUDGE", value_name = "NAME[:MODEL]")]
     judge: Option<String>,
@@ -96,11 +96,6 @@ struct Global {
     /// Show no progress and no notices
     #[arg(long, short, global = true)]
     quiet: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum ForgeKind {
-    Github,
 }
 
 /// What every command is given.
@@ -124,7 +119,7 @@ impl<'a> Context<'a> {
     }
 
     fn forge(&self) -> ForgeChoice {
-        ForgeChoice { repo: self.global.repo.clone(), api_url: self.global.api_url.clone() }
+        ForgeChoice { repo: self.global.repo.clone(), api_url: self.global.api_url.clone(), kind: self.global.forge }
     }
 
     fn judge(&self) -> JudgeChoice {

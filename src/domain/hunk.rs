@@ -36,7 +36,7 @@ impl Spot {
         let (above, commented) = side.split_at(side.len().saturating_sub(span));
         let unsigned = |rows: &[&str]| {
             let code = rows.iter().map(|row| row.strip_prefix(['+', '-', ' ']).unwrap_or(row));
-            code.map(|line| line[..line.floor_char_boundary(MAX_LINE_BYTES)].to_owned()).collect()
+            code.map(|line| Self::kept_of(line).to_owned()).collect()
         };
         Self {
             path: anchor.path.clone(),
@@ -45,6 +45,11 @@ impl Spot {
             commented: unsigned(commented),
             removed,
         }
+    }
+
+    /// As much of a line as a spot keeps.
+    pub fn kept_of(line: &str) -> &str {
+        &line[..line.floor_char_boundary(MAX_LINE_BYTES)]
     }
 
     pub fn code(&self) -> String {

@@ -8,9 +8,8 @@ use crate::domain::error::{Error, Result};
 use crate::domain::progress::Progress;
 use crate::domain::text::counted;
 use crate::domain::thread::vocabulary;
-use crate::forge::Forge;
-use crate::forge::github::GitHub;
-use crate::forge::locate::{self, ForgeChoice};
+use crate::forge::locate::ForgeChoice;
+use crate::forge::{self, Connection};
 use crate::judge::choice::{JudgeChoice, choose, suggestions};
 use crate::judge::embedding::{MODEL_NAME, ModelFiles};
 use crate::repo::config::Config;
@@ -107,10 +106,10 @@ fn store(project: &Project) -> Result<String> {
 }
 
 fn reach(project: &Project, choice: &ForgeChoice) -> Result<String> {
-    let target = locate::target(choice, &project.workspace.git, project.progress)?;
-    let (host, source) = (target.host.clone(), target.token()?.source);
-    let overview = GitHub::connect(target, Duration::ZERO, project.progress)?.overview()?;
+    let Connection { mut forge, host, token_source } =
+        forge::open(choice, &project.workspace.git, Duration::ZERO, project.progress)?;
+    let overview = forge.overview()?;
     let quota =
         overview.quota.map_or_else(|| "no rate limit".to_owned(), |quota| format!("{} points left", quota.remaining));
-    Ok(format!("{} on {host}, token from {source}, {quota}", overview.repository.name))
+    Ok(format!("{} on {host}, token from {token_source}, {quota}", overview.repository.name))
 }

@@ -116,8 +116,7 @@ impl Answer {
         let until_reset = || {
             let quota = self.quota().filter(|quota| quota.remaining == 0)?;
             // The server's clock, since ours may be off.
-            let date = self.headers.get("date").and_then(|date| jiff::fmt::rfc2822::parse(date.to_str().ok()?).ok());
-            let now = date.map_or_else(Timestamp::now, |date| date.timestamp());
+            let now = self.date().unwrap_or_else(Timestamp::now);
             Some(u64::try_from(quota.resets_at.duration_since(now).as_secs()).unwrap_or(0) + 1)
         };
         Fault::Limited(self.number("retry-after").or_else(until_reset).map(Duration::from_secs))
@@ -146,7 +145,12 @@ impl Answer {
         )
     }
 
-    fn number(&self, header: &str) -> Option<u64> {
+    /// The server's clock, in whole seconds.
+    pub fn date(&self) -> Option<Timestamp> {
+        Some(jiff::fmt::rfc2822::parse(self.headers.get("date")?.to_str().ok()?).ok()?.timestamp())
+    }
+
+    pub fn number(&self, header: &str) -> Option<u64> {
         self.headers.get(header)?.to_str().ok()?.trim().parse().ok()
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the repository, its API and a token the way `gh` does, whether or not `gh` is installed.
+//! Picks the forge. On GitHub, finds the repository, its API and a token the way `gh` does, installed or not.
 
 use std::env;
 use std::fmt;
@@ -12,6 +12,7 @@ use super::net;
 use crate::domain::error::{Error, Result};
 use crate::domain::pattern;
 use crate::domain::progress::Progress;
+use crate::domain::thread::vocabulary;
 use crate::repo::files;
 use crate::repo::git::Git;
 use crate::repo::remotes::{Remote, remotes};
@@ -19,11 +20,31 @@ use crate::repo::remotes::{Remote, remotes};
 const GITHUB: &str = "github.com";
 const NAME_IT: &str = "pass `--repo [HOST/]OWNER/NAME`, or read a backup with `precedent learn --from-backup DIR`";
 
+vocabulary! {
+    ForgeKind { Github = "github", Gitea = "gitea", Forgejo = "forgejo" }
+}
+
 /// What the command line says about the forge.
 #[derive(Debug, Clone, Default)]
 pub struct ForgeChoice {
     pub repo: Option<String>,
     pub api_url: Option<String>,
+    pub kind: Option<ForgeKind>,
+}
+
+impl ForgeChoice {
+    /// The flag, then what the API's address implies, then the user's default.
+    pub fn resolved_kind(&self) -> Result<ForgeKind> {
+        let api = self.api_url.as_deref().unwrap_or_default().trim().trim_end_matches('/');
+        match (self.kind, variable("PRECEDENT_FORGE")) {
+            (Some(kind), _) => Ok(kind),
+            _ if api.ends_with("/api/v1") => Ok(ForgeKind::Gitea),
+            (_, Some(word)) if !api.ends_with("/api/v3") => word
+                .parse()
+                .map_err(|reason| Error::usage(format!("PRECEDENT_FORGE: {reason}"), "correct it, or unset it")),
+            _ => Ok(ForgeKind::Github),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -42,6 +63,13 @@ pub struct Token {
     pub secret: String,
     /// Where it was found, for messages.
     pub source: String,
+}
+
+impl Token {
+    /// From the first of them that is set.
+    pub fn in_variables(names: &[&str]) -> Option<Self> {
+        names.iter().find_map(|name| Some(Self { secret: variable(name)?, source: (*name).to_owned() }))
+    }
 }
 
 impl fmt::Display for Target {
@@ -93,7 +121,7 @@ impl Target {
             false => &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
         };
         let token = |secret, source: &str| Token { secret, source: source.to_owned() };
-        let mut found = variables.iter().find_map(|name| Some(token(variable(name)?, name)));
+        let mut found = Token::in_variables(variables);
         if !self.named_api {
             let stored = || gh_hosts().into_iter().find(|(host, _)| *host == self.host)?.1;
             found = found
@@ -125,12 +153,15 @@ fn from_remotes(
         (_, Some(chosen)) => *host == canonical_host(&chosen),
         (Some(known), None) => host == GITHUB || known.contains(host),
     };
-    let usable: Vec<&Remote> = all.iter().filter(|remote| is_known(&canonical_host(&remote.host))).collect();
+    let usable: Vec<&Remote> =
+        all.iter().filter(|remote| remote.sub_path.is_empty() && is_known(&canonical_host(&remote.host))).collect();
     let Some(remote) = usable.iter().find(|remote| remote.resolved.is_some()).or(usable.first()) else {
         let host = &first.host;
         return Err(Error::failed(
             format!("no remote is on a known GitHub host; `{}` is on {host}", first.name),
-            format!("if that is a GitHub server, set GH_HOST={host} or run `gh auth login --hostname {host}`"),
+            format!(
+                "if that is a GitHub server, set GH_HOST={host} or run `gh auth login --hostname {host}`; for Gitea or Forgejo, pass `--forge gitea`"
+            ),
         ));
     };
     if remote.resolved.is_none() && usable.iter().any(|other| other.slug != remote.slug) {
@@ -158,6 +189,11 @@ fn canonical_host(host: &str) -> String {
     if host.ends_with(".github.com") { GITHUB.to_owned() } else { host }
 }
 
+/// Whether GitHub itself runs the host.
+pub fn is_github(host: &str) -> bool {
+    is_cloud(&canonical_host(host))
+}
+
 fn is_cloud(host: &str) -> bool {
     host == GITHUB || host.ends_with(".ghe.com")
 }
@@ -169,7 +205,7 @@ fn graphql_beside(mut rest: Url) -> Url {
     rest
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 

@@ -3,7 +3,9 @@
 mod api;
 pub mod backup;
 mod download;
-pub mod github;
+mod gitea;
+mod github;
+mod link;
 pub mod locate;
 pub mod net;
 mod patience;
@@ -16,7 +18,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::locate::ForgeChoice;
+use self::gitea::{Gitea, Site};
+use self::github::GitHub;
+use self::locate::{ForgeChoice, ForgeKind};
 use crate::domain::error::{Error, Result};
 use crate::domain::live::{Health, LivePull, Posting};
 use crate::domain::progress::Progress;
@@ -137,5 +141,34 @@ pub fn connect<'a>(
     max_wait: Duration,
     progress: &'a dyn Progress,
 ) -> Result<Box<dyn Forge + 'a>> {
-    Ok(Box::new(github::GitHub::connect(locate::target(choice, git, progress)?, max_wait, progress)?))
+    open(choice, git, max_wait, progress).map(|connection| connection.forge)
+}
+
+pub struct Connection<'a> {
+    pub forge: Box<dyn Forge + 'a>,
+    pub host: String,
+    /// Where the token was found.
+    pub token_source: String,
+}
+
+/// As `connect`, and tells where it leads.
+pub fn open<'a>(
+    choice: &ForgeChoice,
+    git: &Git,
+    max_wait: Duration,
+    progress: &'a dyn Progress,
+) -> Result<Connection<'a>> {
+    Ok(match choice.resolved_kind()? {
+        ForgeKind::Github => {
+            let target = locate::target(choice, git, progress)?;
+            let token = target.token()?;
+            let (host, token_source) = (target.host.clone(), token.source.clone());
+            Connection { forge: Box::new(GitHub::connect(target, token, max_wait, progress)?), host, token_source }
+        }
+        ForgeKind::Gitea | ForgeKind::Forgejo => {
+            let site = Site::locate(choice, git, progress)?;
+            let (host, token_source) = (site.root(), site.token.source.clone());
+            Connection { forge: Box::new(Gitea::connect(site, max_wait, progress)?), host, token_source }
+        }
+    })
 }

@@ -12,6 +12,9 @@ use crate::domain::progress::Progress;
 /// Enough to halve a full batch down to one.
 const MAX_FAILURES: u32 = 8;
 const MAX_LIMIT_WAITS: u32 = 6;
+/// Before asking again whether a pull request merges. Asking is what makes a forge work that out.
+pub const MERGE_CHECK_PAUSES: [Duration; 3] =
+    [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(3)];
 const RESUME: &str = "run the same command again; it resumes where it stopped";
 
 #[derive(Clone, Copy)]

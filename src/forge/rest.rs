@@ -23,12 +23,23 @@ pub struct Rest<'a> {
     /// Sent with every request.
     headers: &'static [(&'static str, &'static str)],
     patience: Patience<'a>,
+    between_writes: Duration,
     last_write: Option<Instant>,
 }
 
 impl<'a> Rest<'a> {
     pub fn new(api: Api, base: Url, headers: &'static [(&'static str, &'static str)], patience: Patience<'a>) -> Self {
-        Self { api, base, headers, patience, last_write: None }
+        Self { api, base, headers, patience, between_writes: BETWEEN_WRITES, last_write: None }
+    }
+
+    /// For a forge that does not mind how fast it is written to.
+    pub fn unpaced(self) -> Self {
+        Self { between_writes: Duration::ZERO, ..self }
+    }
+
+    /// One try, with no waiting: for what can be done without.
+    pub fn get_once(&self, path: &str, accept: &str) -> Option<Answer> {
+        self.send(&Method::GET, path, accept, None).ok()
     }
 
     /// Any answer that asking again would not change, so also a 403 or a 404.
@@ -53,14 +64,26 @@ impl<'a> Rest<'a> {
 
     /// Only a rate limit, under which nothing was written, is waited out and tried again.
     pub fn post(&mut self, path: &str, body: &Value) -> Result<Answer, Unposted> {
+        self.write_unless(&Method::POST, path, Some(body), |_| false)
+    }
+
+    /// As `post`, but an answer that `is_final` is returned for the caller to judge.
+    pub fn write_unless(
+        &mut self,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+        is_final: impl Fn(&Answer) -> bool,
+    ) -> Result<Answer, Unposted> {
         let mut tries = Tries::default();
         loop {
             if let Some(last) = self.last_write {
-                self.patience.pause(BETWEEN_WRITES.saturating_sub(last.elapsed()));
+                self.patience.pause(self.between_writes.saturating_sub(last.elapsed()));
             }
-            let sent = self.send(&Method::POST, path, "application/json", Some(body));
+            let sent = self.send(method, path, "application/json", body);
             self.last_write = Some(Instant::now());
-            match sent.and_then(|answer| answer.fault().map_or(Ok(answer), Err)) {
+            match sent.and_then(|answer| answer.fault().filter(|_| !is_final(&answer)).map_or(Ok(answer), Err)) {
+                Ok(answer) if is_final(&answer) => return Ok(answer),
                 Ok(answer) => return written(answer),
                 Err(limit @ Fault::Limited(_)) => self.patience.bear(limit, &mut tries).map_err(Unposted::Failed)?,
                 Err(fault) => return Err(unposted(fault)),
@@ -86,6 +109,15 @@ pub fn unexpected(answer: &Answer) -> Error {
             "check the repository's name, and the host or `--api-url`",
         ),
     }
+}
+
+pub fn same_page() -> Error {
+    Error::failed("the server keeps sending the same page", "check for a caching proxy, then run the command again")
+}
+
+/// Anything but a diff, such as a proxy's page, would pass for a change of nothing.
+pub fn diff_in(answer: Answer) -> Option<Vec<u8>> {
+    Some(answer.body).filter(|diff| diff.is_empty() || diff.starts_with(b"diff "))
 }
 
 fn written(answer: Answer) -> Result<Answer, Unposted> {

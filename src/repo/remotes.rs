@@ -11,10 +11,20 @@ use crate::domain::error::Result;
 pub struct Remote {
     pub name: String,
     pub host: String,
+    /// Where a server that is not at the root of its host is, as `/code`. Else empty.
+    pub sub_path: String,
+    is_plain_http: bool,
     /// `owner/name`.
     pub slug: String,
     /// What `gh repo set-default` recorded: `base` for this remote, or another repository on its host.
     pub resolved: Option<String>,
+}
+
+impl Remote {
+    /// Where its server's web pages are. For SSH that is a guess.
+    pub fn root(&self) -> String {
+        format!("{}://{}{}", if self.is_plain_http { "http" } else { "https" }, self.host, self.sub_path)
+    }
 }
 
 pub fn remotes(git: &Git) -> Result<Vec<Remote>> {
@@ -22,11 +32,11 @@ pub fn remotes(git: &Git) -> Result<Vec<Remote>> {
     let mut remotes: Vec<Remote> = (git.run(&["remote", "-v"])?.lines())
         .filter_map(|line| {
             let (name, rest) = line.split_once('\t')?;
-            let (host, slug, over_ssh) = parse(rest.split_once(" (fetch)")?.0)?;
-            let host = if over_ssh { ssh_hostname(&host).unwrap_or(host) } else { host };
+            let (remote, over_ssh) = parse(name, rest.split_once(" (fetch)")?.0)?;
+            let host = over_ssh.then(|| ssh_hostname(&remote.host)).flatten().unwrap_or(remote.host);
             let key = format!("remote.{name}.gh-resolved ");
             let resolved = resolved.lines().find_map(|line| line.strip_prefix(&key)).map(str::to_owned);
-            Some(Remote { name: name.to_owned(), host, slug, resolved })
+            Some(Remote { host, resolved, ..remote })
         })
         .collect();
     let preferred = ["upstream", "github", "origin"];
@@ -41,8 +51,8 @@ pub fn names_for(git: &Git, repository: &str) -> Result<Vec<String>> {
     Ok(if names.is_empty() { git.run(&["remote"])?.lines().map(str::to_owned).collect() } else { names })
 }
 
-/// The host, `owner/name`, and whether it is reached over SSH.
-fn parse(address: &str) -> Option<(String, String, bool)> {
+/// With whether it is reached over SSH.
+fn parse(name: &str, address: &str) -> Option<(Remote, bool)> {
     let url = match address.contains("://") {
         true => Url::parse(address),
         false => {
@@ -51,10 +61,13 @@ fn parse(address: &str) -> Option<(String, String, bool)> {
     };
     let url = url.ok()?;
     let over_ssh = url.scheme().contains("ssh");
-    let slug = url.path().trim_matches('/').trim_end_matches(".git");
+    let path: Vec<&str> = url.path().trim_matches('/').trim_end_matches(".git").split('/').collect();
+    let (above, slug) = path.split_last_chunk::<2>()?;
     let port = url.port().filter(|_| !over_ssh).map(|port| format!(":{port}")).unwrap_or_default();
     let host = format!("{}{port}", url.host_str()?.to_lowercase());
-    (slug.split('/').count() == 2).then(|| (host, slug.to_owned(), over_ssh))
+    let (sub_path, is_plain_http) = (above.iter().flat_map(|folder| ["/", folder]).collect(), url.scheme() == "http");
+    let remote = Remote { name: name.to_owned(), host, sub_path, is_plain_http, slug: slug.join("/"), resolved: None };
+    (above.is_empty() || url.scheme().starts_with("http")).then_some((remote, over_ssh))
 }
 
 /// What an alias in the SSH configuration stands for. `-G` only prints; it connects nowhere.
@@ -75,15 +88,15 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_remote_is_read_without_its_password() {
-        let found = |address| parse(address).map(|(host, slug, _)| format!("{host}/{slug}"));
+        let found = |address| parse("origin", address).map(|(remote, _)| format!("{} {}", remote.root(), remote.slug));
         for address in [
             "git@Forge.test:acme/shop.git",
             "ssh://git@forge.test:22/acme/shop",
             "https://me:pw@forge.test/acme/shop.git/",
         ] {
-            assert_eq!(found(address).as_deref(), Some("forge.test/acme/shop"), "{address}");
+            assert_eq!(found(address).as_deref(), Some("https://forge.test acme/shop"), "{address}");
         }
-        assert_eq!(found("https://forge.test:8443/acme/shop").as_deref(), Some("forge.test:8443/acme/shop"));
+        assert_eq!(found("http://forge.test:81/a/b/acme/shop").as_deref(), Some("http://forge.test:81/a/b acme/shop"));
         assert_eq!([found("/srv/acme/shop"), found("file:///acme/shop")], [None, None]);
     }
 }

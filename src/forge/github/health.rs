@@ -1,7 +1,6 @@
 //! Whether a pull request builds and merges.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -10,9 +9,8 @@ use super::nodes::{Connection, Nodes};
 use super::{GitHub, advancing, queries};
 use crate::domain::error::Result;
 use crate::domain::live::{Build, BuildState, Health};
+use crate::forge::patience::MERGE_CHECK_PAUSES;
 
-/// The pauses before asking again whether it merges. Asking is what makes GitHub work that out.
-const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(3)];
 /// The one app whose check runs are jobs with logs.
 const ACTIONS: &str = "github-actions";
 
@@ -74,7 +72,7 @@ impl GitHub<'_> {
     pub(super) fn read_health(&mut self, number: u64) -> Result<Health> {
         let query = |_: &_| queries::health();
         let mut node: HealthNode = self.ask_pull(number, query, None)?;
-        for pause in PAUSES {
+        for pause in MERGE_CHECK_PAUSES {
             // It stays unknown for good once the pull request is closed.
             if node.mergeable != "UNKNOWN" || node.state != "OPEN" {
                 break;

@@ -1,10 +1,11 @@
-//! Links to lines of code.
+//! Where GitHub's pages are.
 
 use std::ops::RangeInclusive;
 
 use url::Url;
 
 use crate::domain::pattern;
+use crate::forge::link::{self, encode};
 
 /// The repository's page. The server's own word for it is taken only if that is on the host that the user chose.
 pub fn repository_page(api: &Url, repository: &str, pull_url: &str) -> String {
@@ -20,23 +21,7 @@ pub fn repository_page(api: &Url, repository: &str, pull_url: &str) -> String {
 }
 
 pub fn to_lines(repository_page: &str, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String {
-    let rendered = pattern!(
-        r"(?i)\.(md|mdx|markdown|mdown|mkdn?|rst|adoc|asciidoc|asc|org|textile|rdoc|creole|(media)?wiki|pod|rmd|csv|tsv|ipynb)$"
-    );
-    // A rendered file has no lines to point at.
-    let plain = if rendered.is_match(path) { "?plain=1" } else { "" };
-    let first = (*lines.start()).max(1);
-    let last = (*lines.end()).max(first);
-    format!("{repository_page}/blob/{}/{}{plain}#L{first}-L{last}", encode(commit), encode(path))
-}
-
-/// Stricter than a URL needs, so that the link also survives in Markdown.
-fn encode(path: &str) -> String {
-    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encoded).collect()
+    link::to_lines(&format!("{repository_page}/blob"), commit, path, "plain=1", lines)
 }
 
 #[cfg(test)]

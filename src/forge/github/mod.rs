@@ -23,9 +23,9 @@ use self::queries::{Detail, Listing};
 use self::session::{Request, Session};
 use self::transport::Transport;
 use super::api::Api;
-use super::locate::Target;
+use super::locate::{Target, Token};
 use super::patience::Patience;
-use super::rest::Rest;
+use super::rest::{self, Rest};
 use super::{Forge, Order, Outline, Overview, Page, Repository, Unposted};
 use crate::domain::error::{Error, Result};
 use crate::domain::live::{Health, LivePull, Posting};
@@ -49,8 +49,8 @@ struct InRepository<T> {
 
 impl<'a> GitHub<'a> {
     /// `max_wait` is the longest single wait before a request is given up.
-    pub fn connect(target: Target, max_wait: Duration, progress: &'a dyn Progress) -> Result<Self> {
-        let (api, patience) = (Api::new(&target.graphql, target.token()?)?, Patience { progress, max_wait });
+    pub fn connect(target: Target, token: Token, max_wait: Duration, progress: &'a dyn Progress) -> Result<Self> {
+        let (api, patience) = (Api::new(&target.graphql, token)?, Patience { progress, max_wait });
         let session = Session::new(Transport::new(api.clone(), target.graphql.clone()), patience);
         Ok(Self { session, rest: Rest::new(api, target.rest.clone(), routes::HEADERS, patience), target })
     }
@@ -154,10 +154,7 @@ fn extend<T>(connection: &mut Connection<T>, more: Connection<T>) -> Result<()> 
 /// Refuses a cursor that would have us ask for the same page for ever.
 fn advancing(after: &str, next: Option<String>) -> Result<Option<String>> {
     if next.as_deref() == Some(after) {
-        return Err(Error::failed(
-            "the server keeps sending the same page",
-            "check for a caching proxy, then run the command again",
-        ));
+        return Err(rest::same_page());
     }
     Ok(next)
 }

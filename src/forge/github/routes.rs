@@ -23,8 +23,7 @@ impl GitHub<'_> {
         let answer = self.rest.get_unless(&path, "application/vnd.github.diff", is_withheld)?;
         match answer.status.as_u16() {
             _ if is_withheld(&answer) => Ok(None),
-            // Anything else, such as a proxy's page, would pass for a change of nothing.
-            200 => Ok(Some(answer.body).filter(|diff| diff.is_empty() || diff.starts_with(b"diff "))),
+            200 => Ok(rest::diff_in(answer)),
             _ => Err(rest::unexpected(&answer)),
         }
     }

@@ -1,0 +1,80 @@
+//! Whether a pull request builds and merges.
+
+use std::collections::BTreeMap;
+
+use super::Gitea;
+use super::shapes::{PullRequest, Status};
+use crate::domain::error::Result;
+use crate::domain::live::{Build, BuildState, Health};
+use crate::domain::pull::PullState;
+use crate::forge::link::encode;
+use crate::forge::patience::MERGE_CHECK_PAUSES;
+
+impl Gitea<'_> {
+    pub(super) fn read_health(&mut self, number: u64) -> Result<Health> {
+        let mut pull = self.pull(number)?;
+        // A conflict and a check that is still running look the same, so only a "no" that lasts is believed.
+        for pause in MERGE_CHECK_PAUSES {
+            if is_mergeable(&pull) != Some(false) {
+                break;
+            }
+            self.client.patience.pause(pause);
+            pull = self.pull(number)?;
+        }
+        let route = format!("commits/{}/statuses?sort=highestindex", encode(&pull.head.sha));
+        Ok(Health { is_mergeable: is_mergeable(&pull), builds: latest(self.client.all(&self.client.route(&route))?) })
+    }
+}
+
+fn is_mergeable(pull: &PullRequest) -> Option<bool> {
+    let has_all_of_the_base = pull.merge_base == pull.base.sha;
+    match pull.state() {
+        PullState::Open if pull.mergeable || has_all_of_the_base => Some(true),
+        PullState::Open if !pull.draft => Some(false),
+        _ => None,
+    }
+}
+
+/// In order of name.
+fn latest(mut statuses: Vec<Status>) -> Vec<Build> {
+    statuses.sort_by_key(|status| status.id);
+    let mut builds = BTreeMap::new();
+    for Status { context: name, status, description, .. } in statuses {
+        let state = match status.as_str() {
+            "success" | "warning" | "skipped" => BuildState::Passing,
+            "failure" | "error" => BuildState::Failing,
+            _ => BuildState::Pending,
+        };
+        builds.insert(name.clone(), Build { name, state, conclusion: status, summary: description, job: None });
+    }
+    builds.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_last_status_of_a_name_counts() {
+        let statuses = [(3, "a", "pending"), (1, "a", "failure"), (2, "b", "error"), (4, "c", "warning")];
+        let statuses = statuses.map(|(id, name, word)| json!({"id": id, "context": name, "status": word}));
+        let builds = latest(serde_json::from_value(json!(statuses)).unwrap());
+        let states: Vec<BuildState> = builds.iter().map(|build| build.state).collect();
+        assert_eq!(states, [BuildState::Pending, BuildState::Failing, BuildState::Passing]);
+    }
+
+    #[test]
+    fn a_draft_that_is_called_unmergeable_is_not_known_to_conflict() {
+        let told = |draft: bool, merge_base: &str| {
+            let (branch, time) = (json!({"ref": "main", "sha": "tip"}), "2026-01-01T00:00:00Z");
+            let pull = json!({
+                "number": 1, "title": "", "html_url": "", "state": "open", "draft": draft, "mergeable": false,
+                "merge_base": merge_base, "base": branch, "head": branch, "created_at": time, "updated_at": time,
+            });
+            is_mergeable(&serde_json::from_value(pull).unwrap())
+        };
+        assert_eq!([told(false, "old"), told(true, "old"), told(true, "tip")], [Some(false), None, Some(true)]);
+    }
+}

@@ -1,0 +1,78 @@
+//! Who the token's user is, and how the repository knows each writer. Gitea says neither with a post.
+
+use std::collections::{HashMap, HashSet};
+
+use url::form_urlencoded::byte_serialize;
+
+use super::Gitea;
+use super::shapes::{PullRequest, Said, User};
+use crate::domain::error::Result;
+use crate::domain::pull::{Association, Post, PullState};
+
+/// Each part is asked for once, when it is first needed.
+#[derive(Default)]
+pub struct Roster {
+    viewer: Option<User>,
+    writers: Option<HashSet<i64>>,
+    others: HashMap<i64, Association>,
+}
+
+impl Gitea<'_> {
+    pub(super) fn viewer(&mut self) -> Result<User> {
+        let viewer = self.roster.viewer.take().map_or_else(|| self.client.read("user"), Ok)?;
+        Ok(self.roster.viewer.insert(viewer).clone())
+    }
+
+    pub(super) fn post_of(&mut self, said: &Said) -> Result<Post> {
+        Ok(Post {
+            id: said.id,
+            author: said.user.as_ref().and_then(User::account),
+            association: said.user.as_ref().map_or(Ok(Association::Outsider), |user| self.association(user))?,
+            body: said.body.clone(),
+            url: said.html_url.clone(),
+            created_at: said.created_at,
+            updated_at: said.updated_at.unwrap_or(said.created_at),
+            hidden: false,
+        })
+    }
+
+    /// Newest first. An older server ignores the filter, so what comes must be checked.
+    pub(super) fn pulls_by(&self, user: &User, state: &str) -> String {
+        let login: String = byte_serialize(user.login.as_bytes()).collect();
+        self.client.route(&format!("pulls?state={state}&poster={login}"))
+    }
+
+    fn association(&mut self, user: &User) -> Result<Association> {
+        // The ghost, and the server's own accounts.
+        if user.id < 0 {
+            return Ok(Association::Outsider);
+        }
+        if self.is_writer(user)? {
+            return Ok(Association::Writer);
+        }
+        if let Some(known) = self.roster.others.get(&user.id) {
+            return Ok(*known);
+        }
+        let closed: Vec<PullRequest> = self.client.find(&self.pulls_by(user, "closed"))?.flatten().unwrap_or_default();
+        let has_contributed = closed.iter().any(|pull| pull.is_by(user) && pull.state() == PullState::Merged);
+        let association = if has_contributed { Association::Contributor } else { Association::Outsider };
+        self.roster.others.insert(user.id, association);
+        Ok(association)
+    }
+
+    /// Permissions are shown only to an administrator. Those who can be assigned are the same people, and any reader
+    /// may list them.
+    fn is_writer(&mut self, user: &User) -> Result<bool> {
+        if self.roster.writers.is_none() {
+            let listed: Option<Vec<User>> = self.client.find_if_allowed(&self.client.route("assignees"))?;
+            if listed.is_none() {
+                let notice =
+                    "The token may not list who can write to the repository, so only its owner counts as a writer.";
+                self.client.patience.progress.notice(notice);
+            }
+            self.roster.writers = Some(listed.into_iter().flatten().map(|writer| writer.id).collect());
+        }
+        let is_owner = self.client.slug.split('/').next().is_some_and(|owner| owner.eq_ignore_ascii_case(&user.login));
+        Ok(is_owner || self.roster.writers.as_ref().is_some_and(|writers| writers.contains(&user.id)))
+    }
+}
