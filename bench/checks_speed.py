@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import harness
-from harness import Bench, show
+from harness import Bench, git, show
 
 CHANGED_FILES = 20
 METHODS = (
@@ -36,11 +36,6 @@ PATTERNS = [f"$A.{method}($$$B)" for method in METHODS.split()]
 REGEXES = [rf"\b{name}\b" for name in NAMES.split()]
 
 Command = Sequence[str | Path]
-
-
-def git(repository: Path, *args: str) -> None:
-    identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.test", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *identity, "-c", "gc.auto=0", *args], cwd=repository, check=True, capture_output=True)
 
 
 def write_ledger(repository: Path, patterns: list[str], regexes: list[str]) -> None:

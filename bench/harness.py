@@ -1,4 +1,4 @@
-"""What the benchmarks share: scratch clones, the binary under test, and the reference scorer."""
+"""What the benchmarks share: scratch clones, the binary under test, the GitHub stand-in, and the reference scorer."""
 
 import argparse
 import csv
@@ -8,12 +8,16 @@ import subprocess
 import tarfile
 import tempfile
 import time
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 PROJECT = Path(__file__).resolve().parent.parent
 HISTORIES = ("nvim-lspconfig", "secp256k1", "neovim")
+FORGE_REPO = "o/r"
 
 
 @dataclass
@@ -25,6 +29,31 @@ class Run:
 
     def json(self) -> Any:
         return json.loads(self.stdout)
+
+
+@dataclass
+class StandIn:
+    base: str
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return ("--repo", FORGE_REPO, "--api-url", f"{self.base}/api/v3")
+
+    def request(self, path: str, body: object = None, login: str = "") -> Any:
+        """A POST if there is a body."""
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(self.base + path, data, {"Authorization": f"Bearer token-{login}"})
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+            return json.load(answer)
+
+    def rest(self, login: str, path: str, body: object = None) -> Any:
+        return self.request(f"/api/v3/repos/{FORGE_REPO}/{path}", body, login)
+
+    def take_stats(self) -> Any:
+        """Also clears the faults and the rate limits."""
+        stats = self.request("/_control/stats")
+        self.request("/_control/reset", {})
+        return stats
 
 
 @dataclass
@@ -68,6 +97,16 @@ class Bench:
         self.run(repository, "learn", "--quiet", "--from-backup", self.backup(name), expect=(0,), **env)
         return repository
 
+    @contextmanager
+    def stand_in(self, *flags: str | Path) -> Iterator[StandIn]:
+        command = [self.shared / "github-stand-in" / "serve", "--repo", FORGE_REPO, *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                assert server.stdout
+                yield StandIn(server.stdout.readline().strip())
+            finally:
+                server.terminate()
+
     def score(self, kind: str, labels: str, output: str, *repos: str) -> Any:
         command = [str(self.shared / "score"), kind, str(self.shared / "data" / "labels" / labels), *repos]
         return json.loads(subprocess.run(command, input=output, text=True, capture_output=True, check=True).stdout)
@@ -88,6 +127,29 @@ def bench(args: argparse.Namespace) -> Bench:
     args.work.mkdir(parents=True, exist_ok=True)
     clones = {name: Path(path).resolve() for name, _, path in (clone.partition("=") for clone in args.clone)}
     return Bench(args.shared.resolve(), args.binary.resolve(), args.work.resolve(), clones)
+
+
+def git(repository: Path, *args: str | Path, **env: str) -> str:
+    identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.test", "-c", "commit.gpgsign=false"]
+    command = ["git", *identity, "-c", "gc.auto=0", *map(str, args)]
+    result = subprocess.run(command, cwd=repository, capture_output=True, env=os.environ | env)
+    if result.returncode:
+        raise SystemExit(f"git {args[0]} failed in {repository}: {result.stderr.decode(errors='replace')}")
+    return result.stdout.decode(errors="replace").rstrip("\n")
+
+
+def write(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8")
+
+
+def commit(repository: Path, message: str, files: Mapping[str, str], date: str = "2025-06-02T09:00:00Z") -> str:
+    """The date is fixed, so that the same commits have the same names on every run."""
+    for path, text in files.items():
+        write(repository / path, text)
+    git(repository, "add", "--force", "--", *files)
+    git(repository, "commit", "--message", message, GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+    return git(repository, "rev-parse", "HEAD")
 
 
 def table(path: Path) -> list[dict[str, str]]:

@@ -3,12 +3,8 @@
 
 import json
 import sqlite3
-import subprocess
-import urllib.request
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import harness
 from harness import Bench, show
@@ -50,25 +46,6 @@ def quality(bench: Bench) -> None:
             show(f"Lesson F1 / purity / right of first 12, {name}{how}", "{f1} / {purity} / {top12}".format(**lessons))
 
 
-@contextmanager
-def stand_in(bench: Bench, backup: Path) -> Iterator[str]:
-    command = [str(bench.shared / "github-stand-in" / "serve"), "--repo", "o/r", "--backup", str(backup)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            yield server.stdout.readline().strip()
-        finally:
-            server.terminate()
-
-
-def take_stats(base: str) -> Any:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"{base}/_control/stats") as answer:
-        stats = json.load(answer)
-    opener.open(f"{base}/_control/reset", data=b"{}").close()
-    return stats
-
-
 def stored_comments(repository: Path) -> set[tuple[int, str]]:
     with closing(sqlite3.connect(repository / ".git" / "precedent" / "history.db")) as store:
         pulls = [json.loads(data) for (data,) in store.execute("SELECT data FROM pulls")]
@@ -90,10 +67,10 @@ def backed_up_comments(backup: Path) -> set[tuple[int, str]]:
 
 def sync(bench: Bench) -> None:
     backup, repository = bench.backup(SYNCED), bench.checkout(SYNCED)
-    with stand_in(bench, backup) as base:
-        learn = ("learn", "--all", "--quiet", "--repo", "o/r", "--api-url", f"{base}/api/v3")
-        first, full = bench.run(repository, *learn, PRECEDENT_TOKEN="token-bench"), take_stats(base)
-        second, again = bench.run(repository, *learn, PRECEDENT_TOKEN="token-bench"), take_stats(base)
+    with bench.stand_in("--backup", backup) as forge:
+        learn = ("learn", "--all", "--quiet", *forge.flags)
+        first, full = bench.run(repository, *learn, PRECEDENT_TOKEN="token-bench"), forge.take_stats()
+        second, again = bench.run(repository, *learn, PRECEDENT_TOKEN="token-bench"), forge.take_stats()
     expected = backed_up_comments(backup)
     show(
         f"Full sync of {SYNCED}", f"{full['requests']} requests, {full['graphql_points']} points, {first.seconds:.0f} s"

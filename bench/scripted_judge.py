@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""A `command` judge for benchmarks of mechanics. It reports each scripted finding whose code it is shown.
+
+Its argument is a JSON file with a list of findings. Each has a `tag`, which is also in its `problem`. As a model
+would, it knows an earlier finding for the same one however it is worded: by the tag.
+"""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def same_as(shown: str, script: list[Any]) -> int:
+    """The number of the listed earlier finding that has the tag of the one being scored, or 0."""
+    for finding in script:
+        if finding["problem"] in shown:
+            others = shown.replace(finding["problem"], "")
+            if earlier := re.search(rf"^\D{{0,12}}(\d+)\b.*{finding['tag']}", others, re.MULTILINE):
+                return int(earlier[1])
+    return 0
+
+
+def answer(question: Any, script: list[Any]) -> dict[str, object]:
+    shown = question["input"]
+    if question["kind"] == "score-finding":
+        scored = {"reason": "It is scripted.", "score": 90, "same_as": same_as(shown, script)}
+        return scored | {"differs": "no", "fix_is_whole": "yes", "wants": []}
+    rest = {"kind": "correctness", "source": "", "cite": "", "fix": "", "related": []}
+    seen = (finding for finding in script if finding["quote"] in shown)
+    return {
+        "findings": [{key: f[key] for key in ("path", "line", "quote", "problem")} | rest for f in seen],
+        "wants": [],
+    }
+
+
+if __name__ == "__main__":
+    json.dump(answer(json.load(sys.stdin), json.loads(Path(sys.argv[1]).read_bytes())), sys.stdout)
