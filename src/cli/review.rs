@@ -97,7 +97,7 @@ fn report(reviewed: Reviewed, args: &ReviewArgs, by_model: bool) -> Report {
         "posted": reviewed.posted,
         "usage": judging::usage(reviewed.spent),
     });
-    let fails = args.fail_on.is_some_and(|least| findings.iter().any(|finding| finding.level >= least));
+    let fails = args.fail_on.is_some_and(|least| reviewed.worst >= Some(least));
     let report = Report::new(text, json).lacking(reviewed.problems).lacking(judging::shortfalls(&reviewed.unanswered));
     if fails { Report { exit: Exit::Findings, ..report } } else { report }
 }
@@ -134,9 +134,9 @@ fn summary(reviewed: &Reviewed, args: &ReviewArgs, by_model: bool) -> String {
     }
     let new = if *repeats > 0 { "new finding" } else { "finding" };
     let count = if kept.is_empty() { format!("No {new}s") } else { counted(kept.len(), new) };
-    let mut text = format!("{count} in {}", counted(reviewed.reviewed.len(), "file"));
+    let mut text = format!("{count}, {} reviewed", counted(reviewed.reviewed.len(), "file"));
     text.extend(reviewed.since.iter().map(|head| format!(", since {head:.10}")));
-    text.extend((!reviewed.is_complete()).then_some(", and the review is incomplete"));
+    text.extend((!reviewed.unanswered.is_empty()).then_some(", and the review is incomplete"));
     text.push('.');
     if !dropped.is_empty() && !args.show_dropped {
         let _ = write!(text, " `--show-dropped` lists {} more, and why they fell.", dropped.len());
@@ -160,7 +160,7 @@ fn obstacle(why: Ineligible) -> &'static str {
         Ineligible::Closed => "the pull request is closed",
         Ineligible::Draft => "the pull request is a draft",
         Ineligible::Automated => "a bot opened the pull request",
-        Ineligible::Trivial => "what is new is trivial: a little prose, or files that are not read",
+        Ineligible::Trivial => "what is new is trivial: a little prose, or lock files",
         Ineligible::Reviewed => "this head has been reviewed",
     }
 }

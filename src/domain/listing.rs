@@ -9,6 +9,8 @@ use super::symbols::{Definition, definitions};
 use super::text::{clip, one_line, printable};
 
 const MAX_UNCHANGED_CHARS: usize = 400;
+/// A longer line is data.
+const MAX_CHANGED_CHARS: usize = 10_000;
 const GAP: &str = "⋮\n";
 
 /// A file of a change, with its text on both sides where that is at hand.
@@ -67,15 +69,18 @@ impl ChangedFile {
     /// The hunks, with the functions that they are in.
     pub fn rows_within(&self, reach: Reach, functions: &[Definition]) -> Vec<Row<'_>> {
         let mut wanted = BTreeSet::new();
-        for line in self.diff.changed_positions() {
-            wanted.extend(line.saturating_sub(reach.margin)..=line.saturating_add(reach.margin));
-            for Definition { lines, .. } in functions.iter().filter(|function| function.lines.contains(&line)) {
-                if lines.end() - lines.start() < reach.function {
-                    wanted.extend(lines.clone());
-                    break;
-                }
-                wanted.insert(*lines.start());
-            }
+        let changed: BTreeSet<u32> = self.diff.changed_positions().into_iter().collect();
+        wanted.extend(
+            changed.iter().flat_map(|line| line.saturating_sub(reach.margin)..=line.saturating_add(reach.margin)),
+        );
+        for Definition { lines, .. } in
+            functions.iter().filter(|function| changed.range(function.lines.clone()).next().is_some())
+        {
+            wanted.extend(lines.clone().take(if lines.end() - lines.start() < reach.function {
+                usize::MAX
+            } else {
+                1
+            }));
         }
         self.rows(|line| wanted.contains(&line))
     }
@@ -141,15 +146,19 @@ impl Row<'_> {
     }
 
     pub fn size(&self) -> usize {
-        8 + if self.is_changed() { self.text.len() } else { self.text.len().min(MAX_UNCHANGED_CHARS) }
+        8 + self.text.len().min(self.limit())
+    }
+
+    fn limit(&self) -> usize {
+        if self.is_changed() { MAX_CHANGED_CHARS } else { MAX_UNCHANGED_CHARS }
     }
 }
 
 impl Display for Row<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (gap, text) = (if self.follows_gap { GAP } else { "" }, printable(self.text));
+        let (gap, text) = (if self.follows_gap { GAP } else { "" }, clip(&printable(self.text), self.limit()));
         match (self.old, self.new) {
-            (Some(_), Some(number)) => writeln!(f, "{gap}{number} |{}", clip(&text, MAX_UNCHANGED_CHARS)),
+            (Some(_), Some(number)) => writeln!(f, "{gap}{number} |{text}"),
             (None, Some(number)) => writeln!(f, "{gap}{number}+|{text}"),
             (_, None) => writeln!(f, "{gap}-|{text}"),
         }

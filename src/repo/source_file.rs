@@ -56,7 +56,7 @@ impl From<io::Error> for Unread {
 
 pub fn top(workspace: &Workspace) -> Result<&Path> {
     workspace.worktree().ok_or_else(|| {
-        Error::usage("this repository has no working tree", "run it in a checkout; `check --diff FILE` needs none")
+        Error::usage("this repository has no working tree", "run it in a checkout; `--diff FILE` needs none")
     })
 }
 

@@ -96,7 +96,9 @@ fn any_score_from_the_threshold_up_is_kept_and_the_rest_can_be_seen() {
     assert_eq!(reviewer.review(&world, &BASE).0.each("findings", "line"), ["3"]);
     let text = |more: &[&str]| world.run(&[&["review", "--judge", "host"], &BASE[..], more].concat()).ok();
     text(&[]).never_says("card leaks").prints("`--show-dropped` lists 1 more");
-    text(&["--show-dropped"]).prints("The card leaks.").prints("it scored 55, under 80: Only in debugging.");
+    text(&["--show-dropped"])
+        .prints("The card leaks.")
+        .prints("it scored 55, under the threshold of 80: Only in debugging.");
     text(&["--threshold", "50"]).prints("2 findings");
 }
 

@@ -201,3 +201,43 @@ fn a_reply_to_a_finding_is_learned_from_as_a_bots_point() {
     assert_eq!(world.threads().iter().map(|thread| &*thread.outcome).collect::<Vec<_>>(), ["accepted", "open"]);
     assert!(world.lessons().iter().all(|lesson| lesson.standing != "adopted"));
 }
+
+#[test]
+fn the_same_code_in_a_new_place_is_a_new_finding_and_moved_code_is_not() {
+    let (world, github) = start(&[]);
+    world.note("Never print", &["--forbid", r"print\("]);
+    let pull = github.open("work");
+    let review =
+        || world.run_on(&github, &["review", "1", "--post", "--json", "--fail-on", "error", "--max-wait", "0"]);
+    review().exits(1);
+    assert_eq!(review().exits(1).json()["ineligible"], "reviewed");
+    let push = |files: &[(&str, &str)]| {
+        world.commit(files);
+        world.git(&["push", "--quiet"]);
+        review().each("findings", "path")
+    };
+    assert!(push(&[(PAY, BEFORE), ("moved.py", LEAK)]).is_empty());
+    assert_eq!(push(&[("again.py", LEAK)]), ["again.py"]);
+    assert_eq!(pull.posted().len(), 2);
+}
+
+#[test]
+fn a_finding_on_code_that_is_pushed_away_during_the_review_is_not_posted() {
+    let (world, github) = start(&[]);
+    let pull = github.open("work");
+    run(&world, &github, &["--post"]).exits(75);
+    world.commit(&[(PAY, &AFTER.replace(LEAK, "pass"))]);
+    world.git(&["push", "--quiet"]);
+    post(&two_findings(), &world, &github).0.ok().notes("a push during this review");
+    assert_eq!(pull.posted()[0].inline.iter().map(|it| it.line).collect::<Vec<_>>(), [3]);
+}
+
+#[test]
+fn a_shallow_clone_is_deepened() {
+    let (world, github) = start(&[]);
+    github.open("work");
+    let origin = format!("file://{}", github.origin.dir.display());
+    world.git(&["clone", "--quiet", "--depth=1", "--branch=work", &origin, "../ci"]);
+    let ci = world.at("../ci");
+    assert_eq!(post(&two_findings(), &ci, &github).0.ok().each("findings", "line"), ["3", "4"]);
+}

@@ -38,8 +38,13 @@ impl Place {
         let [quote, fix] = [quote, fix].map(|code| without_gutter(code).trim_matches('\n').to_owned());
         let at = self.code.find(&quote).filter(|_| self.code.matches(&quote).count() == 1)?;
         let (before, after) = (&self.code[..at], &self.code[at + quote.len()..]);
-        // A quote that left out the indentation and a fix that has it would double it.
-        let fix = fix.strip_prefix(before).filter(|_| before.trim().is_empty()).unwrap_or(&fix);
+        // Where the quote leaves out the indentation, the fix may have it on all its lines, on none, or on all but one.
+        let fix = match fix.strip_prefix(before) {
+            _ if !before.trim().is_empty() => &fix,
+            Some(rest) => rest,
+            None if fix.contains('\n') => return None,
+            None => &fix,
+        };
         let mended = format!("{before}{fix}{after}");
         let is_safe =
             !mended.contains(secrets::MASK) && secrets::mask(&mended) == mended && !Marker::could_be_in(&mended);
@@ -182,6 +187,7 @@ mod tests {
     fn a_fix_is_kept_only_where_it_is_exact() {
         let place = Place::at("a.py", 1, "    total = a + a  # sum");
         assert_eq!(place.mended("a + a", "a + b").as_deref(), Some("    total = a + b  # sum"));
+        assert_eq!(place.mended("total = a", "if a:\n    total = a"), None);
         assert_eq!(place.mended("total = a", "    total = b").as_deref(), Some("    total = b + a  # sum"));
         assert_eq!(
             [place.mended("a", "b"), place.mended("a+a", "b"), place.mended("sum", "[secret]")],

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::diff::{FileDiff, Status};
+use crate::domain::finding::Level;
 use crate::domain::live::LivePull;
 use crate::domain::marker::Marker;
 use crate::domain::pattern;
 use crate::domain::people::People;
 use crate::domain::pull::PullState;
-use crate::domain::symbols::{is_comment, is_documentation};
+use crate::domain::symbols::is_documentation;
 use crate::domain::thread::vocabulary;
 
 /// More changed lines of prose than this deserve a reading.
@@ -23,11 +24,17 @@ vocabulary! {
 pub struct Pass {
     pub head: String,
     pub by_model: bool,
+    /// The highest level that it found, so that running a failed CI job again does not turn it green.
+    pub worst: Option<Level>,
 }
 
 impl Pass {
     pub fn mark(&self, marker: Marker) -> Marker {
-        marker.with("head", &self.head).with("judge", if self.by_model { "model" } else { "builtin" })
+        self.worst
+            .iter()
+            .fold(marker, |marker, level| marker.with("worst", level))
+            .with("head", &self.head)
+            .with("judge", if self.by_model { "model" } else { "builtin" })
     }
 
     /// Those that our posts record, oldest first.
@@ -35,7 +42,11 @@ impl Pass {
         let mut posts: Vec<_> = pull.posted_by_us().collect();
         posts.sort_by_key(|post| post.created_at);
         let read = |marker: Marker| {
-            Some(Self { head: marker.get("head")?.to_owned(), by_model: marker.get("judge")? == "model" })
+            Some(Self {
+                worst: marker.get("worst").and_then(|level| level.parse().ok()),
+                head: marker.get("head")?.to_owned(),
+                by_model: marker.get("judge")? == "model",
+            })
         };
         posts
             .iter()
@@ -75,7 +86,6 @@ fn writes_code(login: &str) -> bool {
 pub fn is_trivial<'a>(files: impl Iterator<Item = &'a FileDiff>) -> bool {
     // These look like prose, and are run.
     let acts = pattern!(r"(?i)(^|/)(CMakeLists|requirements[\w-]*|constraints)\.txt$");
-    let directive = pattern!(r"^\s*(//go:|// ?\+build|--\w|\*\s*\w+\s*[;)]|;)|/\*|\*/|@ts-|lint");
     let mut prose_lines = 0;
     for file in files {
         let side = |is_new: bool| {
@@ -85,7 +95,7 @@ pub fn is_trivial<'a>(files: impl Iterator<Item = &'a FileDiff>) -> bool {
         let is_prose = |line: &str| {
             (is_documentation(&file.path) && !acts.is_match(&file.path))
                 || line.trim().is_empty()
-                || (is_comment(line) && !directive.is_match(line))
+                || is_mere_comment(&file.path, line)
         };
         let changed = || file.lines().filter(|line| line.is_changed());
         if file.status == Status::Modified && side(true).eq(side(false)) {
@@ -97,6 +107,18 @@ pub fn is_trivial<'a>(files: impl Iterator<Item = &'a FileDiff>) -> bool {
         prose_lines += changed().count();
     }
     prose_lines <= TRIVIAL_LINES
+}
+
+/// Only where the language is known, since `#`, `--` and `*` also start code. A comment that instructs a tool is code.
+fn is_mere_comment(path: &str, line: &str) -> bool {
+    let sign = match path.rsplit('.').next().unwrap_or_default() {
+        "py" | "rb" | "sh" | "toml" | "yml" | "yaml" => "# ",
+        "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "dart" | "go" | "java" | "js" | "jsx" | "kt" | "rs" | "swift"
+        | "ts" | "tsx" => "//",
+        "lua" | "sql" => "-- ",
+        _ => return false,
+    };
+    line.trim_start().starts_with(sign) && !pattern!(r"//go:|\+build|@ts-|lint|coding:|\\$").is_match(line)
 }
 
 #[cfg(test)]
@@ -113,6 +135,7 @@ mod tests {
         assert!(!trivial("a.py", "x = 1\n", "x = 2\n"));
         assert!(!trivial("a.py", "if a:\n  b()\nc()\n", "if a:\n  b()\n  c()\n"));
         assert!(!trivial("a.py", "check()\n", "# check()\n"));
+        assert!(!trivial("a.c", "x = a\n  * b;\n", "x = a\n  * b * 9;\n"));
         assert!(!trivial("requirements.txt", "a==1\n", "b==1\n"));
     }
 }

@@ -91,7 +91,7 @@ pub fn forbidden_edits(file: &ChangedFile, change: &[ChangedFile]) -> Vec<Concer
     }
     let keep_out = pattern!(
         r"(?ix) \b(do\snot|don't|never)\s(manually\s)?(edit|modify|change|touch|alter)
-        (\s(this|these|anything|below|by\shand|manually|the\s(following|code|lines?|block))\b | \s*([^\w\s]|$))"
+        (\s(this|these|anything|below|by\shand|manually|the\s(following|code|lines?|block))\b | \s*([.!:,;*(—-]|$))"
     );
     let lines: Vec<&str> = before.lines().collect();
     let warnings = all_comments(before).into_iter().filter(|comment| keep_out.is_match(&comment.text));
@@ -124,7 +124,7 @@ fn guarded_by(comment: &Comment, lines: &[&str]) -> RangeInclusive<u32> {
 fn is_regenerated(file: &ChangedFile, before: &str, change: &[ChangedFile]) -> bool {
     let header: String = before.lines().take(HEADER_LINES).collect();
     let is_a_source = pattern!(
-        r"(?i)\.(proto|graphql|thrift|fbs|idl|tmpl|tpl|j2|in|y|l)$|schema|openapi|swagger|gen(erate|erator)?[./_]"
+        r"(?i)\.(proto|graphql|thrift|fbs|idl|tmpl|tpl|j2|in|y|l)$|schema|openapi|swagger|(\b|_)(code)?gen(erate|erator)?[./_]"
     );
     let names_a_file = pattern!(r"\w\.(proto|graphql|json|ya?ml|py|sh|lua|ts|js|rs|go)\b").is_match(&header);
     change.iter().filter(|other| other.path() != file.path()).any(|other| {

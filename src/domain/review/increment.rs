@@ -4,31 +4,42 @@ use std::collections::{HashMap, HashSet};
 
 use crate::domain::diff::{Diff, FileDiff, Line};
 
-/// `pushed` leads from the head that was reviewed to the present one. A rebase or a merge brings the base's own changes
-/// into it, and those are taken out by comparing with `whole`, the pull request's diff.
-pub fn narrow(whole: &Diff, pushed: Diff, base_moved: bool) -> Diff {
-    let ours: HashMap<&str, &FileDiff> = whole.files.iter().map(|file| (file.path.as_str(), file)).collect();
-    let narrowed = |mut file: FileDiff| {
-        let own = ours.get(file.path.as_str())?;
-        if !base_moved || file.hunks.is_empty() {
-            return Some(file);
+/// `pushed` leads from the head that was reviewed to the present one. After a rebase or a merge it holds the base's own
+/// changes too. They are told by the pull request's diff as it was `then` and as it is `now`.
+pub fn without_the_bases(mut pushed: Diff, then: &Diff, now: &Diff) -> Diff {
+    let [then, now]: [HashMap<&str, &FileDiff>; 2] =
+        [then, now].map(|diff| diff.files.iter().map(|file| (&*file.path, file)).collect());
+    let numbers = |file: Option<&&FileDiff>| -> HashSet<u32> {
+        file.iter().flat_map(|file| file.added()).map(|(number, _)| number).collect()
+    };
+    pushed.files.retain_mut(|file| {
+        let (then, now) = (then.get(&**file.old_path.as_ref().unwrap_or(&file.path)), now.get(&*file.path));
+        if file.hunks.is_empty() {
+            return then.or(now).is_some();
         }
-        let added: HashSet<u32> = own.added().map(|(number, _)| number).collect();
-        let removed: HashSet<&str> = own.lines().filter(|line| line.new.is_none()).map(|line| &*line.text).collect();
+        let (added_then, added_now) = (numbers(then), numbers(now));
+        let removed: HashSet<&str> = now
+            .iter()
+            .flat_map(|file| file.lines())
+            .filter(|line| line.new.is_none())
+            .map(|line| &*line.text)
+            .collect();
         let is_ours = |line: &Line| match (line.old, line.new) {
-            (None, Some(number)) => added.contains(&number),
-            (_, None) => removed.contains(&*line.text),
+            (None, Some(number)) => added_now.contains(&number),
+            (Some(number), None) => added_then.contains(&number) || removed.contains(&*line.text),
             _ => false,
         };
         file.hunks.retain(|hunk| hunk.lines.iter().any(is_ours));
-        for line in file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
-            if line.old.is_none() && !is_ours(line) {
-                line.old = Some(0);
-            }
+        for hunk in &mut file.hunks {
+            hunk.lines.retain(|line| line.new.is_some() || is_ours(line));
+            hunk.lines
+                .iter_mut()
+                .filter(|line| line.old.is_none() && !is_ours(line))
+                .for_each(|line| line.old = Some(0));
         }
-        (!file.hunks.is_empty()).then_some(file)
-    };
-    Diff { files: pushed.files.into_iter().filter_map(narrowed).collect() }
+        !file.hunks.is_empty()
+    });
+    pushed
 }
 
 #[cfg(test)]
@@ -37,10 +48,11 @@ mod tests {
     use crate::domain::listing::tests::changed;
 
     #[test]
-    fn what_a_rebase_brings_in_is_not_new() {
-        let diff = |before, after| Diff { files: vec![changed("a", before, after, 1).diff] };
-        let head = "theirs\n1\nfirst\nsecond\n";
-        let new = narrow(&diff("theirs\n1\n", head), diff("1\nfirst\n", head), true);
-        assert_eq!(new.files[0].added().collect::<Vec<_>>(), [(4, "second")]);
+    fn what_a_rebase_brings_in_is_not_new_and_what_the_author_takes_back_is() {
+        let diff = |before, after| Diff { files: vec![changed("a", before, after, 3).diff] };
+        let (reviewed, head) = ("stale\n1\ncheck\nfirst\n", "theirs\n1\nfirst\nsecond\n");
+        let new = without_the_bases(diff(reviewed, head), &diff("stale\n1\n", reviewed), &diff("theirs\n1\n", head));
+        let changes = new.files[0].lines().filter(|line| line.is_changed()).map(|line| &*line.text);
+        assert_eq!(changes.collect::<Vec<_>>(), ["check", "second"]);
     }
 }

@@ -5,9 +5,9 @@ pub mod eligibility;
 pub mod guidance;
 pub mod increment;
 pub mod post;
+pub mod said;
 pub mod sorting;
 
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Deserializer};
@@ -16,12 +16,10 @@ use self::anchor::Place;
 use super::finding::{Angle, Detail, Finding, Kind, Level};
 use super::lesson::LessonId;
 use super::text::{clip, one_line};
-use super::{digest, scope, secrets};
+use super::{scope, secrets};
 
 const MAX_QUOTE_CHARS: usize = 300;
 const MAX_CODE_CHARS: usize = 1200;
-/// So many lines of a finding are enough to know it again.
-const FINGERPRINTED_LINES: usize = 4;
 
 /// `[review]` in the config.
 #[derive(Debug, Clone, Deserialize)]
@@ -131,21 +129,6 @@ impl Concern {
             Some(Ground::Thread { url, .. }) => url.as_deref(),
             _ => None,
         }
-    }
-
-    /// They go by the code and not by the words or the line numbers, so they outlast rewording and moving.
-    pub fn fingerprints(&self) -> Vec<String> {
-        let check = self.lesson.as_ref().filter(|_| self.angle == Angle::Check);
-        let mut lines: Vec<String> = self.place.code.lines().map(one_line).collect();
-        lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-        // A lone brace says nothing of which finding this is, unless it is all there is.
-        let telling = lines.iter().take_while(|line| line.len() >= 12).count().clamp(1, FINGERPRINTED_LINES);
-        lines.resize(telling, String::new());
-        lines.iter().map(|line| digest::short(digest::fingerprint(&(check, &self.place.path, line)), 10)).collect()
-    }
-
-    pub fn is_among(&self, fingerprints: &HashSet<String>) -> bool {
-        !fingerprints.is_empty() && self.fingerprints().iter().any(|fingerprint| fingerprints.contains(fingerprint))
     }
 
     pub fn finding(&self) -> Finding {

@@ -1,14 +1,14 @@
 //! A review as it is posted: a numbered summary that holds every finding, and comments on the lines.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use super::eligibility::Pass;
+use super::said::fingerprints;
 use super::{Concern, Ground};
 use crate::domain::diff::Diff;
 use crate::domain::finding::{Angle, Skipped};
-use crate::domain::live::{InlineComment, LivePull};
+use crate::domain::live::InlineComment;
 use crate::domain::marker::Marker;
 use crate::domain::text::{clip, code_span, counted, fenced, inert_post, web_address};
 use crate::domain::{digest, pattern};
@@ -24,6 +24,7 @@ const FOOTER: &str = "<sub>Reviewed by precedent. Reply to a finding, or give it
 
 pub struct Review<'a> {
     pub concerns: &'a [Concern],
+    pub files_read: usize,
     pub skipped: &'a [Skipped],
     /// The pull request's whole diff.
     pub diff: &'a Diff,
@@ -46,7 +47,7 @@ impl Review<'_> {
     pub fn summaries(&self) -> Vec<String> {
         let mut parts = vec![(self.opening(), Vec::new())];
         for (concern, number) in self.concerns.iter().zip(1..) {
-            let (item, said) = (self.item(concern, number), concern.fingerprints());
+            let (item, said) = (self.item(concern, number), fingerprints(concern));
             if parts.last().is_some_and(|(text, said)| text.len() + said.len() * 11 + item.len() > MAX_SUMMARY_BYTES) {
                 parts.push(("### Code review, continued\n\n".to_owned(), Vec::new()));
             }
@@ -85,9 +86,7 @@ impl Review<'_> {
     fn opening(&self) -> String {
         let since = self.since.map(|head| format!(" in what was pushed since {head:.10}")).unwrap_or_default();
         let verdict = match (self.concerns.len(), self.pass.by_model) {
-            (0, true) => format!(
-                "No issues found{since}. It was read for bugs, and against the project's rules, history and earlier reviews."
-            ),
+            (0, true) => format!("No issues found{since}. A model read {}.", counted(self.files_read, "file")),
             (0, false) => format!("The checks found nothing{since}."),
             (count, _) => format!("Found {}{since}:", counted(count, "issue")),
         };
@@ -129,7 +128,11 @@ impl Review<'_> {
             text += "This review is incomplete: a part of the change could not be judged.\n\n";
         }
         if !self.skipped.is_empty() {
-            let _ = writeln!(text, "<details><summary>{} not read</summary>\n", counted(self.skipped.len(), "file"));
+            let _ = writeln!(
+                text,
+                "<details><summary>{} not read, or not in full</summary>\n",
+                counted(self.skipped.len(), "file")
+            );
             for Skipped { path, reason } in self.skipped.iter().take(MAX_SKIPPED_LISTED) {
                 let _ = writeln!(text, "- {}: {}", code_span(&clip(path, 200)), inert_post(reason));
             }
@@ -139,14 +142,6 @@ impl Review<'_> {
         }
         format!("{text}{FOOTER}\n\n")
     }
-}
-
-/// The fingerprints of every finding that we have posted on a pull request.
-pub fn said_on(pull: &LivePull) -> HashSet<String> {
-    let markers = pull.posted_by_us().filter_map(|post| Marker::of(&post.body));
-    markers
-        .flat_map(|marker| marker.get("said").unwrap_or_default().split(',').map(str::to_owned).collect::<Vec<_>>())
-        .collect()
 }
 
 /// The findings that a summary of ours lists, each with its number and the link to its lines.

@@ -5,8 +5,9 @@ use crate::domain::diff::Status;
 use crate::domain::listing::ChangedFile;
 use crate::domain::pattern;
 
-/// No person writes a line this long.
-const MINIFIED_LINE_BYTES: usize = 10_000;
+pub const LOCK_FILE: &str = "lock file";
+/// No person writes lines this long on average.
+const MINIFIED_LINE_BYTES: usize = 2000;
 
 /// Why a file is not shown to a judge.
 pub fn reason_to_skip(file: &ChangedFile) -> Option<&'static str> {
@@ -21,19 +22,17 @@ pub fn reason_to_skip(file: &ChangedFile) -> Option<&'static str> {
         true if is_moved => Some("pure rename"),
         true if file.diff.status == Status::Modified => Some("only its mode changes"),
         true => Some("empty"),
-        _ if lock_file.is_match(file.path()) => Some("lock file"),
+        _ if lock_file.is_match(file.path()) => Some(LOCK_FILE),
         _ if generated.is_match(file.path()) || is_marked_generated(file) => Some("generated"),
-        _ if file.diff.added().any(|(_, line)| line.len() > MINIFIED_LINE_BYTES) => {
-            Some("generated: it has a minified line")
-        }
         _ => None,
     })
 }
 
-/// By the base's header, so that adding one does not get a file past the review.
+/// By the base's text, so that adding a header or a long line does not get a file past the review.
 fn is_marked_generated(file: &ChangedFile) -> bool {
     let text = if file.diff.status == Status::Added { &file.after } else { &file.before };
-    text.as_deref().and_then(generated_notice).is_some()
+    let is_minified = |text: &str| text.len() > MINIFIED_LINE_BYTES * text.lines().count().max(2);
+    text.as_deref().is_some_and(|text| generated_notice(text).is_some() || is_minified(text))
 }
 
 /// Files that sort together by this are related: those of one folder, and a test beside what it tests.

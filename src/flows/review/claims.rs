@@ -14,6 +14,7 @@ use crate::judge::questions::review::Claim;
 use crate::repo::base_rules::BaseRules;
 
 const MAX_RELATED: usize = 3;
+const MIN_CITED_WORDS: usize = 4;
 /// So many lines around a cited rule or comment show its heading and its exceptions.
 const SURROUNDING_LINES: u32 = 8;
 
@@ -84,8 +85,12 @@ fn cited_in(mut files: Vec<(&str, &str)>, claim: &Claim) -> Option<Cited> {
     files.sort_by_key(|(path, _)| *path != claim.source.trim());
     let (path, text, lines) =
         files.into_iter().find_map(|(path, text)| Some((path, text, find_words(text, &claim.cite)?)))?;
+    // A few words can be found anywhere, and say nothing without their sentence.
+    let whole =
+        || text.lines().skip(*lines.start() as usize - 1).take(lines.clone().count()).collect::<Vec<_>>().join(" ");
+    let quote = if claim.cite.split_whitespace().count() < MIN_CITED_WORDS { whole() } else { claim.cite.clone() };
     let text = format!("{}\n{}", one_line(path), surroundings(text, &lines));
-    Some(Cited { ground: Ground::Text { path: path.to_owned(), lines, quote: claim.cite.clone() }, text, lesson: None })
+    Some(Cited { ground: Ground::Text { path: path.to_owned(), lines, quote }, text, lesson: None })
 }
 
 fn surroundings(text: &str, lines: &RangeInclusive<u32>) -> String {

@@ -17,8 +17,8 @@ use crate::domain::listing::ChangedFile;
 use crate::domain::live::LivePull;
 use crate::domain::people::People;
 use crate::domain::review::eligibility::is_trivial;
-use crate::domain::review::post::said_on;
-use crate::domain::review::sorting::reason_to_skip;
+use crate::domain::review::said::Said;
+use crate::domain::review::sorting::{LOCK_FILE, reason_to_skip};
 use crate::domain::review::{Concern, Settings};
 use crate::domain::standing::Standing;
 use crate::domain::{scope, tokens};
@@ -44,6 +44,9 @@ pub struct Examination<'a> {
     /// The files that a judge may read.
     readable: Vec<&'a ChangedFile>,
     suspicions: Vec<Concern>,
+    said: Said,
+    /// What stands on the pull request is not to be found again.
+    avoids_repeats: bool,
     result: Reviewed,
 }
 
@@ -71,14 +74,19 @@ impl<'a> Examination<'a> {
         let unwanted = scope::compile(&config.review.skip).unwrap_or_default();
         let mut readable = Vec::new();
         for file in &subject.files {
-            let reason = reason_to_skip(file)
-                .or(generated.contains(file.path()).then_some("generated"))
-                .or(unwanted.is_match(file.path()).then_some("`review.skip` in the config"));
+            let reason = reason_to_skip(file).or(generated.contains(file.path()).then_some("generated")).or(file
+                .diff
+                .touched_paths()
+                .any(|path| unwanted.is_match(path))
+                .then_some("`review.skip` in the config"));
             match reason {
                 Some(reason) => result.skipped.push(Skipped::new(file.path(), reason)),
                 None => readable.push(file),
             }
         }
+        // A file that becomes a link stands in the diff twice.
+        let skipped: HashSet<&str> = result.skipped.iter().map(|skipped| &*skipped.path).collect();
+        readable.retain(|file| !skipped.contains(file.path()));
         let suspicions = free::suspicions(subject, &readable, &project.workspace.git);
         let rule_files = RuleFiles::new(&[config.rule_files.clone(), ledger.promoted_files()].concat());
         Self {
@@ -91,17 +99,27 @@ impl<'a> Examination<'a> {
             rule_files,
             readable,
             suspicions,
+            said: Said::default(),
+            avoids_repeats: false,
             result,
         }
     }
 
-    /// A change that a check objects to, or that edits the rules, never is.
+    pub fn avoid_repeats(&mut self) {
+        self.said = self.pull.map(|pull| Said::on(pull, &self.subject.whole)).unwrap_or_default();
+        self.avoids_repeats = true;
+    }
+
+    /// A change that a check objects to, that touches the rules, or that has files which nobody can read, never is.
     pub fn is_trivial(&self) -> bool {
-        let edits_rules = self.readable.iter().any(|file| self.rule_files.has(file.path()));
+        let files = || self.subject.files.iter().filter(|file| reason_to_skip(file) != Some(LOCK_FILE));
+        let is_plain = |file: &ChangedFile| {
+            reason_to_skip(file).is_none() && !file.diff.touched_paths().any(|path| self.rule_files.has(path))
+        };
         self.result.kept.is_empty()
             && self.suspicions.is_empty()
-            && !edits_rules
-            && is_trivial(self.readable.iter().map(|file| &file.diff))
+            && files().all(is_plain)
+            && is_trivial(files().map(|file| &file.diff))
     }
 
     pub fn without_model(mut self) -> Reviewed {
@@ -122,7 +140,10 @@ impl<'a> Examination<'a> {
         for concern in std::mem::take(&mut self.suspicions) {
             match concern.confidence >= self.settings.threshold {
                 true => self.result.kept.push(concern),
-                false => self.result.dropped.push(concern.dropped(format!("it is under {}", self.settings.threshold))),
+                false => self
+                    .result
+                    .dropped
+                    .push(concern.dropped(format!("it is under the threshold of {}", self.settings.threshold))),
             }
         }
         self.end()
@@ -150,10 +171,10 @@ impl<'a> Examination<'a> {
             let mut read = plan.read(library, asker)?;
             let suspicions = std::mem::take(&mut self.suspicions).into_iter();
             read.raised.extend(suspicions.map(|concern| Raised { cited: concern.message(), concern }));
-            let said = pull.map(said_on).unwrap_or_default();
-            let repeats = read.raised.extract_if(.., |raised| raised.concern.is_among(&said));
+            let repeats = read.raised.extract_if(.., |raised| self.said.has(&raised.concern));
             read.dropped.extend(repeats.map(|raised| raised.concern.dropped(REPEAT)));
             if asker.unanswered.open.is_empty() {
+                let pull = pull.filter(|_| self.avoids_repeats);
                 let scorer =
                     Scorer { summary: &subject.summary, code, precedents, pull, threshold: self.settings.threshold };
                 scorer.sift(asker, read.raised, &mut sifted)?;
@@ -167,8 +188,8 @@ impl<'a> Examination<'a> {
     }
 
     fn end(self) -> Reviewed {
-        let Self { mut result, pull, readable, .. } = self;
-        result.drop_said(&pull.map(said_on).unwrap_or_default());
+        let Self { mut result, said, readable, .. } = self;
+        result.drop_said(&said);
         result.kept.sort_by_cached_key(|concern| {
             (std::cmp::Reverse(concern.level), concern.place.path.clone(), *concern.place.lines.start())
         });
@@ -181,4 +202,4 @@ impl<'a> Examination<'a> {
     }
 }
 
-pub const REPEAT: &str = "it was already posted on this pull request";
+pub const REPEAT: &str = "it was already said on this pull request";

@@ -11,7 +11,7 @@ mod reading;
 mod scoring;
 mod subject;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -23,12 +23,13 @@ use super::learn::Judging;
 use super::pause::Pause;
 use super::project::Project;
 use crate::domain::error::{Error, Result};
-use crate::domain::finding::Skipped;
+use crate::domain::finding::{Level, Skipped};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::LessonId;
 use crate::domain::live::LivePull;
 use crate::domain::people::People;
 use crate::domain::review::eligibility::{Ineligible, Pass, ineligible};
+use crate::domain::review::said::Said;
 use crate::domain::review::{Concern, Dropped};
 use crate::domain::{diff, digest};
 use crate::forge::locate::ForgeChoice;
@@ -72,6 +73,8 @@ pub struct Reviewed {
     pub dropped: Vec<Dropped>,
     /// How many of those stand on the pull request already.
     pub repeats: usize,
+    /// The highest level among the findings, those that were posted before included.
+    pub worst: Option<Level>,
     pub reviewed: Vec<String>,
     pub skipped: Vec<Skipped>,
     /// With no model, the lessons that may apply.
@@ -90,10 +93,12 @@ impl Reviewed {
         self.unanswered.is_empty() && self.problems.is_empty()
     }
 
-    fn drop_said(&mut self, said: &HashSet<String>) {
+    fn drop_said(&mut self, said: &Said) {
         self.dropped
-            .extend(self.kept.extract_if(.., |concern| concern.is_among(said)).map(|concern| concern.dropped(REPEAT)));
-        self.repeats = self.dropped.iter().filter(|dropped| dropped.reason.starts_with("it was already")).count();
+            .extend(self.kept.extract_if(.., |concern| said.has(concern)).map(|concern| concern.dropped(REPEAT)));
+        let repeats = || self.dropped.iter().filter(|dropped| dropped.reason == REPEAT).map(|dropped| &dropped.concern);
+        (self.repeats, self.worst) =
+            (repeats().count(), self.kept.iter().chain(repeats()).map(|concern| concern.level).max());
     }
 }
 
@@ -149,7 +154,7 @@ impl Run<'_> {
             Some(PinnedPull { live, diff }) => (live, Some(diff)),
             None => (forge.live(number)?, None),
         };
-        let pass = Pass { head: live.head.commit.clone(), by_model: self.asker.is_some() };
+        let pass = Pass { head: live.head.commit.clone(), by_model: self.asker.is_some(), worst: None };
         let memory = format!("reviewed {}#{number}", live.repository);
         let mut passes = Pass::all_on(&live);
         passes.extend(
@@ -159,7 +164,9 @@ impl Run<'_> {
                 .flatten(),
         );
         let obstacle = |people: &People| ineligible(&live, people, &passes, &pass).filter(|_| !options.force);
-        let declined = |why| Ok(Ended::Reviewed(Box::new(Reviewed { ineligible: Some(why), ..Reviewed::default() })));
+        let worst = passes.iter().filter(|earlier| earlier.head == pass.head).filter_map(|earlier| earlier.worst).max();
+        let declined =
+            |why| Ok(Ended::Reviewed(Box::new(Reviewed { ineligible: Some(why), worst, ..Reviewed::default() })));
         if let Some(why) = obstacle(&People::default()) {
             return declined(why);
         }
@@ -188,7 +195,10 @@ impl Run<'_> {
             (Err(error), None) => return Err(error),
         };
         let people = config.people(&ledger);
-        let examination = Examination::begin(project, &subject, Some(&live), &ledger, &config);
+        let mut examination = Examination::begin(project, &subject, Some(&live), &ledger, &config);
+        if options.post || !options.force {
+            examination.avoid_repeats();
+        }
         if let Some(why) =
             obstacle(&people).or((!options.force && examination.is_trivial()).then_some(Ineligible::Trivial))
         {
@@ -200,7 +210,9 @@ impl Run<'_> {
             if let Some(store) = self.store.filter(|_| options.post) {
                 project.progress.stage("Posting", None);
                 let (force, max_wait, no_issues_note) = (options.force, options.max_wait, config.review.no_issues_note);
+                let pass = Pass { worst: reviewed.worst, ..pass };
                 let publication = Publication {
+                    project,
                     subject: &subject,
                     pull: &live,
                     pass: &pass,

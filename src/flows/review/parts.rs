@@ -1,11 +1,14 @@
 //! Splits a change into parts that each fit one question. Related files stay together, and nothing is cut.
 
+use std::collections::{BTreeSet, HashSet};
+
 use rayon::prelude::*;
 
 use crate::domain::listing::{self, ChangedFile, Reach, Row};
 use crate::domain::review::sorting::kinship;
 use crate::domain::symbols::{Definition, definitions, is_test};
 use crate::domain::text::{counted, one_line};
+use crate::domain::tokens;
 
 /// The widest with which the whole change fits one part is used, since a bug can span two files.
 const REACHES: [Reach; 3] =
@@ -44,6 +47,7 @@ pub fn split<'a>(
     let mut parts: Vec<Part> = Vec::new();
     for (file, functions) in &files {
         let rows = rows(file, functions, reach);
+        let symbols = changed_symbols(file, functions);
         for run in listing::split(&rows, room) {
             let section = format!("{}{}\n", file.heading(), listing::shown(run));
             let has_room = |part: &Part| {
@@ -56,7 +60,8 @@ pub fn split<'a>(
             if let Some(part) = parts.last_mut() {
                 part.files.push(file);
                 part.files.dedup_by(|a, b| std::ptr::eq(*a, *b));
-                part.symbols.extend(changed_symbols(file, functions));
+                let words: HashSet<&str> = run.iter().flat_map(|row| tokens::words(row.text)).collect();
+                part.symbols.extend(symbols.iter().filter(|name| words.contains(name.as_str())).cloned());
                 part.text += &section;
             }
         }
@@ -80,15 +85,13 @@ fn rows<'a>(file: &'a ChangedFile, functions: &[Definition], reach: Reach) -> Ve
 /// Those that were there before, since only they can have callers that the change forgot.
 fn changed_symbols(file: &ChangedFile, functions: &[Definition]) -> Vec<String> {
     let Some(before) = file.before.as_ref().filter(|_| !is_test(file.path())) else { return Vec::new() };
-    let removed: Vec<u32> = file.diff.lines().filter(|line| line.new.is_none()).filter_map(|line| line.old).collect();
-    let positions = file.diff.changed_positions();
-    let is_edited = |name: &str| {
-        functions
-            .iter()
-            .any(|function| function.name == name && positions.iter().any(|line| function.lines.contains(line)))
-    };
+    let removed: HashSet<u32> =
+        file.diff.lines().filter(|line| line.new.is_none()).filter_map(|line| line.old).collect();
+    let positions: BTreeSet<u32> = file.diff.changed_positions().into_iter().collect();
+    let is_edited = |function: &&Definition| positions.range(function.lines.clone()).next().is_some();
+    let edited: HashSet<&String> = functions.iter().filter(is_edited).map(|function| &function.name).collect();
     let mut old = definitions(file.path_before(), before);
-    old.retain(|function| removed.contains(function.lines.start()) || is_edited(&function.name));
+    old.retain(|function| removed.contains(function.lines.start()) || edited.contains(&function.name));
     // A changed signature first.
     old.sort_by_key(|function| !removed.contains(function.lines.start()));
     old.into_iter().map(|function| function.name).collect()

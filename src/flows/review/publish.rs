@@ -7,14 +7,21 @@ use super::subject::Subject;
 use crate::domain::error::Error;
 use crate::domain::live::{LivePull, Posting};
 use crate::domain::people::People;
+use crate::domain::review::Concern;
 use crate::domain::review::eligibility::{Ineligible, Pass, ineligible};
-use crate::domain::review::post::{Review, said_on};
+use crate::domain::review::post::Review;
+use crate::domain::review::said::Said;
+use crate::domain::text::one_line;
 use crate::flows::posting::{explain, post_once};
+use crate::flows::project::Project;
 use crate::forge::{Forge, Unposted};
+use crate::repo::pull_refs;
+use crate::repo::snapshot::{Snapshot, Version};
 
 const WHAT: &str = "the review";
 
 pub struct Publication<'a> {
+    pub project: &'a Project<'a>,
     pub subject: &'a Subject<'a>,
     pub pull: &'a LivePull,
     pub pass: &'a Pass,
@@ -35,19 +42,28 @@ impl Publication<'_> {
         if reviewed.ineligible.is_some() {
             return Ok(false);
         }
-        reviewed.drop_said(&said_on(&now));
+        reviewed.drop_said(&Said::on(&now, &self.subject.whole));
+        if now.head != self.pull.head {
+            self.drop_overtaken(&now, reviewed)?;
+        }
         let is_complete = reviewed.is_complete();
         let was_noted = obstacle == Some(Ineligible::Reviewed) || reviewed.repeats > 0;
         // "No issues" would be untrue of a part that was not judged, or of findings that still stand above.
-        if reviewed.kept.is_empty() && (!self.no_issues_note || !is_complete || was_noted) {
+        if reviewed.kept.is_empty()
+            && (!self.no_issues_note || !is_complete || was_noted || reviewed.reviewed.is_empty())
+        {
             return Ok(is_complete);
         }
         if now.has_own_draft {
             return Err(explain(WHAT, Unposted::OpenDraft));
         }
-        let link = |commit: &str, path: &str, lines| forge.link(&now, commit, path, lines);
+        let link = |commit: &str, path: &str, lines| {
+            let renamed = self.subject.files.iter().find(|file| file.path() == path && commit != self.pass.head);
+            forge.link(&now, commit, renamed.map_or(path, |file| file.path_before()), lines)
+        };
         let review = Review {
             concerns: &reviewed.kept,
+            files_read: reviewed.reviewed.len(),
             skipped: &reviewed.skipped,
             diff: &self.subject.whole,
             pass: self.pass,
@@ -80,5 +96,25 @@ impl Publication<'_> {
                 .map_err(|why| explain("the rest of the review", why))?;
         }
         Ok(is_complete)
+    }
+
+    fn drop_overtaken(&self, now: &LivePull, reviewed: &mut Reviewed) -> Result<(), Error> {
+        let Project { workspace, progress, .. } = self.project;
+        progress.notice("There was a push during this review. Run it again for what is new.");
+        if pull_refs::fetch(&workspace.git, now).is_ok() {
+            let head = Snapshot::new(workspace, Version::Commit(now.head.commit.clone()))?;
+            let is_gone = |Concern { place, .. }: &mut Concern| {
+                place.removed.is_none()
+                    && !one_line(&head.read(&place.path).unwrap_or_default())
+                        .contains(&one_line(place.code.trim_end_matches('…')))
+            };
+            reviewed.dropped.extend(
+                reviewed
+                    .kept
+                    .extract_if(.., is_gone)
+                    .map(|concern| concern.dropped("a push has changed its code since")),
+            );
+        }
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::claims::Raised;
+use super::examine::REPEAT;
 use super::precedents::{Precedents, Refusal};
 use crate::domain::body::Body;
 use crate::domain::error::Result;
@@ -89,15 +90,15 @@ impl Scorer<'_> {
 
     fn objection(&self, concern: &Concern, answer: &Answer, same: Option<&Other>) -> Option<(String, Option<String>)> {
         match same {
-            Some(Other::Said(url)) => {
-                Some(("it was already raised on this pull request".into(), Some((*url).to_owned())))
+            Some(Other::Said(url)) if concern.confidence >= self.threshold => {
+                Some((REPEAT.into(), Some((*url).to_owned())))
             }
             Some(Other::Refused(refusal)) if !(concern.kind.is_defect() && answer.differs) => {
                 Some((format!("it was argued down in #{}", refusal.pr), Some(refusal.url.clone())))
             }
             _ if concern.confidence < self.threshold => Some((
                 format!(
-                    "it scored {}, under {}: {}",
+                    "it scored {}, under the threshold of {}: {}",
                     answer.score,
                     self.threshold,
                     clip(&one_line(&answer.reason), 400)

@@ -10,7 +10,7 @@ use crate::domain::finding::Skipped;
 use crate::domain::listing::ChangedFile;
 use crate::domain::live::LivePull;
 use crate::domain::reading::gives_orders;
-use crate::domain::review::increment::narrow;
+use crate::domain::review::increment::without_the_bases;
 use crate::judge::questions::excerpt::line;
 use crate::repo::change::{self, Change, Origin};
 use crate::repo::snapshot::{Snapshot, Version};
@@ -68,14 +68,15 @@ impl<'a> Subject<'a> {
         };
         // A head that was pushed away may be gone for good, and then all is read again.
         let since = reviewed.filter(|reviewed| pull_refs::fetch_commit(git, &pull.repository, reviewed, None).is_ok());
-        let diff = match since {
-            Some(since) => narrow(
-                &whole,
-                change::between(git, since, head)?,
-                change::fork_point(git, base, since).ok() != Some(fork.clone()),
-            ),
+        let since = since.and_then(|since| Some((since, change::fork_point(git, base, since).ok()?)));
+        let diff = match &since {
+            Some((since, old_fork)) if *old_fork == fork => change::between(git, since, head)?,
+            Some((since, old_fork)) => {
+                without_the_bases(change::between(git, since, head)?, &change::between(git, old_fork, since)?, &whole)
+            }
             None => whole.clone(),
         };
+        let since = since.map(|(since, _)| since);
         let is_new: HashSet<&String> = diff.files.iter().map(|file| &file.path).collect();
         let old = whole.files.iter().filter(|file| !is_new.contains(&file.path));
         let skipped = old.map(|file| Skipped::new(&file.path, "unchanged since the last review")).collect();
