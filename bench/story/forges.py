@@ -66,6 +66,10 @@ class Forge(ABC):
         return self.remote
 
     @abstractmethod
+    def wait_for(self, branch: str) -> None:
+        """Returns once the forge has taken in the branch's first push."""
+
+    @abstractmethod
     def at(self, line: int) -> dict[str, object]: ...
 
     @abstractmethod
@@ -82,6 +86,9 @@ class Forge(ABC):
 class GitHub(Forge):
     def at(self, line: int) -> dict[str, object]:
         return {"line": line, "side": "RIGHT"}
+
+    def wait_for(self, branch: str) -> None:
+        """It reads the repository afresh for each request."""
 
     def reply(self, who: str, number: int, to: Comment, words: str) -> None:
         self.call(who, "POST", f"pulls/{number}/comments/{to.id}/replies", {"body": words})
@@ -101,10 +108,10 @@ class Gitea(Forge):
     def at(self, line: int) -> dict[str, object]:
         return {"new_position": line}
 
-    def open_pull(self, who: str, branch: str, title: str) -> int:
-        # A push is taken in by a queue, and until then the repository has no such branch.
+    def wait_for(self, branch: str) -> None:
+        # While the repository counts as empty it has no such list, and asking for a branch fails.
+        self.patiently(404, "GET", "pulls")
         self.patiently(404, "GET", f"branches/{branch}")
-        return super().open_pull(who, branch, title)
 
     def reply(self, who: str, number: int, to: Comment, words: str) -> None:
         reply = {"path": to.path, "body": words, **self.at(to.line)}

@@ -88,6 +88,7 @@ class Person:
         self.git("add", "--all")
         self.git("commit", "--message", message)
         self.git("push", "--set-upstream", "origin", "HEAD")
+        self.forge.wait_for(self.git("branch", "--show-current"))
 
     def propose(self, verb: str) -> int:
         self.git("fetch", "origin")

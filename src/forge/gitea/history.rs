@@ -18,6 +18,12 @@ const MAX_FINDINGS_WATCHED: usize = 100;
 impl Gitea<'_> {
     pub(super) fn read_overview(&mut self) -> Result<Overview> {
         let repo = self.repo()?;
+        if repo.empty || repo.mirror || repo.has_pull_requests == Some(false) {
+            return Err(Error::failed(
+                format!("{} takes no pull requests: it is empty or a mirror, or they are turned off", repo.full_name),
+                "name the repository where the reviews are, with `--repo HOST/OWNER/NAME`",
+            ));
+        }
         let Listed { total, .. } = self.client.listed::<IgnoredAny>(&self.client.route("pulls?state=all&limit=1"))?;
         // Every server counts its repositories from 1.
         let id = format!("gitea-{}-{}", repo.id, repo.created_at.as_second());

@@ -27,6 +27,11 @@ pub struct Repo {
     pub id: u64,
     pub full_name: String,
     pub created_at: Timestamp,
+    #[serde(default)]
+    pub empty: bool,
+    #[serde(default)]
+    pub mirror: bool,
+    pub has_pull_requests: Option<bool>,
     pub parent: Option<Box<Repo>>,
 }
 

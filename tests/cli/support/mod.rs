@@ -2,6 +2,7 @@
 
 pub mod backup;
 mod change;
+pub mod gitea;
 pub mod github;
 mod graphql;
 pub mod history;
