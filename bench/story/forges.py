@@ -119,7 +119,9 @@ class Gitea(Forge):
 
     def comments(self, number: int) -> list[Comment]:
         ids = [review["id"] for review in self.reviews(OWNER, number) if review["state"] != "PENDING"]
-        found = [each for review in ids for each in self.call(OWNER, "GET", f"pulls/{number}/reviews/{review}/comments")]
+        found = [
+            each for review in ids for each in self.call(OWNER, "GET", f"pulls/{number}/reviews/{review}/comments")
+        ]
         found.sort(key=lambda each: each["id"])
         return [comment(each, each["position"], (each["path"], each["position"])) for each in found]
 

@@ -179,7 +179,9 @@ def third_pull(ana: Person, author: Person, lesson: str, first: Comment, doubted
     ana.git("switch", "--detach", "FETCH_HEAD")
     findings = ana.precedent("check", "--base", "origin/main", code=1)["findings"]
     found = [(each["path"], each["line"], each["lesson"], each["url"]) for each in findings]
-    expect(found == [(path, PRINT_LINE, lesson, first.url)], f"#{number}: check fails, citing the first thread", findings)
+    expect(
+        found == [(path, PRINT_LINE, lesson, first.url)], f"#{number}: check fails, citing the first thread", findings
+    )
     ana.git("switch", "main")
 
     draft = forge.review(ana.name, number, path, 1, "Half a thought", submit=False)

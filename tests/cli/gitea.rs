@@ -58,13 +58,13 @@ fn people_are_told_apart_by_what_any_reader_may_ask() {
     let earlier = gitea.state().open("cy", "base", "head");
     gitea.state().merge(earlier);
     let number = gitea.state().open("bo", "base", "head");
-    for (line, by) in (1..).zip(["ana", "acme", "cy", "eve", "Ghost", "gitea-actions"]) {
+    for (line, by) in (1..).zip(["ana", "acme", "cy", "dee", "eve", "Ghost", "gitea-actions"]) {
         gitea.state().review(number, by, "COMMENT", "", &[on_line(PAY, line, "print(x)", USE_THE_LOG)]);
     }
     let roles = || world.threads().into_iter().map(|thread| thread.role).collect::<Vec<_>>();
     gitea.run(&world, &["learn"]).ok();
-    assert_eq!(roles(), ["writer", "writer", "contributor", "outsider", "outsider", "bot"]);
-    assert_eq!(world.threads()[4].reviewer, None);
+    assert_eq!(roles(), ["writer", "writer", "contributor", "contributor", "outsider", "outsider", "bot"]);
+    assert_eq!(world.threads()[5].reviewer, None);
 
     gitea.state().forbidden = Some("assignees");
     gitea.run(&world, &["learn", "--refresh"]).ok().notes("only its owner counts");

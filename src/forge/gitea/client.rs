@@ -13,7 +13,7 @@ use crate::forge::patience::Patience;
 use crate::forge::rest::{self, Rest};
 
 /// The most that a server gives by default. It may be set to give fewer.
-const PAGE_SIZE: usize = 50;
+pub const PAGE_SIZE: usize = 50;
 const JSON: &str = "application/json";
 const SCOPES: &str = "use a current token with the scopes read:user, read:repository and read:issue; to post, \
                       write:repository and write:issue";
@@ -61,6 +61,11 @@ impl<'a> Client<'a> {
     pub fn find_if_allowed<T: DeserializeOwned>(&self, route: &str) -> Result<Option<T>> {
         let answer = self.ask(route)?;
         (!matches!(answer.status.as_u16(), 403 | 404)).then(|| parsed(&answer)).transpose()
+    }
+
+    /// For a route that says yes by its status alone.
+    pub fn confirms(&self, route: &str) -> Result<bool> {
+        Ok(self.ask(route)?.status == 204)
     }
 
     /// One try, with no waiting: for what can be done without. What is gone is empty.

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use url::form_urlencoded::byte_serialize;
-
 use super::Gitea;
+use super::client::PAGE_SIZE;
 use super::shapes::{PullRequest, Said, User};
 use crate::domain::error::Result;
 use crate::domain::pull::{Association, Post, PullState};
+use crate::forge::link::encode;
 
 /// Each part is asked for once, when it is first needed.
 #[derive(Default)]
@@ -38,8 +38,7 @@ impl Gitea<'_> {
 
     /// Newest first. An older server ignores the filter, so what comes must be checked.
     pub(super) fn pulls_by(&self, user: &User, state: &str) -> String {
-        let login: String = byte_serialize(user.login.as_bytes()).collect();
-        self.client.route(&format!("pulls?state={state}&poster={login}"))
+        self.client.route(&format!("pulls?state={state}&poster={}", encode(&user.login)))
     }
 
     fn association(&mut self, user: &User) -> Result<Association> {
@@ -53,11 +52,22 @@ impl Gitea<'_> {
         if let Some(known) = self.roster.others.get(&user.id) {
             return Ok(*known);
         }
-        let closed: Vec<PullRequest> = self.client.find(&self.pulls_by(user, "closed"))?.flatten().unwrap_or_default();
-        let has_contributed = closed.iter().any(|pull| pull.is_by(user) && pull.state() == PullState::Merged);
-        let association = if has_contributed { Association::Contributor } else { Association::Outsider };
+        let association = if self.is_known(user)? { Association::Contributor } else { Association::Outsider };
         self.roster.others.insert(user.id, association);
         Ok(association)
+    }
+
+    /// Was invited to read, or has had a pull request merged.
+    fn is_known(&self, user: &User) -> Result<bool> {
+        if self.client.confirms(&self.client.route(&format!("collaborators/{}", encode(&user.login))))? {
+            return Ok(true);
+        }
+        let closed: Vec<PullRequest> = self
+            .client
+            .find(&format!("{}&limit={PAGE_SIZE}", self.pulls_by(user, "closed")))?
+            .flatten()
+            .unwrap_or_default();
+        Ok(closed.iter().any(|pull| pull.is_by(user) && pull.state() == PullState::Merged))
     }
 
     /// Permissions are shown only to an administrator. Those who can be assigned are the same people, and any reader

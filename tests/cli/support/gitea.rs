@@ -10,7 +10,7 @@ use super::{Run, World};
 
 /// The real one can be set to give fewer than are asked for.
 const PAGE: usize = 3;
-const USERS: [&str; 6] = ["ana", "bo", "cy", "eve", "me", "acme"];
+const USERS: [&str; 7] = ["ana", "bo", "cy", "dee", "eve", "me", "acme"];
 const WRITERS: [&str; 2] = ["ana", "me"];
 
 pub struct Gitea {
@@ -156,6 +156,7 @@ impl State {
             ("GET", []) => found(Some(repo())),
             ("GET", ["user"]) => found(Some(user("me"))),
             ("GET", ["assignees"]) => found(Some(WRITERS.map(user).into())),
+            ("GET", ["collaborators", "dee"]) => Response::text(204, ""),
             ("GET", ["pulls"]) => {
                 let mut pulls = self.pulls.clone();
                 pulls.retain(|pull| asked("poster").is_none_or(|login| pull["user"]["login"] == login));
