@@ -194,7 +194,7 @@ def third_pull(ana: Person, author: Person, lesson: str, first: Comment, doubted
     posted, reviews = forge.comments(number), forge.reviews(ana.name, number)
     found_there = [(each.path, each.line, first.url in each.body) for each in posted]
     expect(found_there == [(path, PRINT_LINE, True)], f"#{number}: review posts it there, citing that thread", posted)
-    dropped = [each["url"] for each in result["dropped"]]
+    dropped = [each["repeats"] for each in result["dropped"]]
     is_quiet = len(reviews) == 1 and "Decimal" not in reviews[0]["body"]
     expect(doubted.url in dropped and is_quiet, f"#{number}: what was argued down is not raised again", result)
     ana.precedent("review", str(number), "--post")
