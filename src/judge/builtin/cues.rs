@@ -158,7 +158,8 @@ fn notice(cues: &mut BTreeSet<String>, slot: &str, remark: &Remark) {
         let lengths = [(4, "terse"), (12, "short"), (30, "medium"), (70, "long")];
         names.push(lengths.iter().find(|(limit, _)| words < *limit).map_or("essay", |(_, name)| name));
     }
-    let names_commit = pattern!(r"\b[0-9a-f]{7,40}\b").is_match(&remark.body) && !remark.body.contains("blob/");
+    let names_commit = pattern!(r"\b[0-9a-f]{7,40}\b").is_match(&remark.body)
+        && !pattern!("blob/|/src/commit/").is_match(&remark.body);
     let marks = [
         ("suggestion", body.suggestion.is_some()),
         ("code", !body.code_blocks.is_empty()),
