@@ -168,7 +168,6 @@ def github_stand_in(shared: Path) -> Iterator[Forge]:
 
 SETTINGS = """\
 WORK_PATH = {home}
-RUN_USER = {user}
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
@@ -193,12 +192,12 @@ def gitea(program: Path) -> Iterator[Forge]:
     # Gitea refuses root, and another user may be unable to reach the checkout or root's own temporary folder.
     is_root = os.geteuid() == 0
     with tempfile.TemporaryDirectory(prefix="precedent-gitea-", dir="/tmp" if is_root else None) as folder:
-        home, user, port = Path(folder), "nobody" if is_root else "story", free_port()
+        home, port = Path(folder), free_port()
         settings = home / "app.ini"
-        settings.write_text(SETTINGS.format(home=home, user=user, port=port), encoding="utf-8")
-        options: dict[str, Any] = {"cwd": home, "env": {"PATH": os.environ["PATH"], "HOME": folder, "USER": user}}
+        settings.write_text(SETTINGS.format(home=home, port=port), encoding="utf-8")
+        options: dict[str, Any] = {"cwd": home, "env": {"PATH": os.environ["PATH"], "HOME": folder}}
         if is_root:
-            program, account = Path(shutil.copy(program, home / "gitea")), pwd.getpwnam(user)
+            program, account = Path(shutil.copy(program, home / "gitea")), pwd.getpwnam("nobody")
             options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
             for path in (home, settings, program):
                 os.chown(path, account.pw_uid, account.pw_gid)
