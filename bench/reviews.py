@@ -44,6 +44,9 @@ def borrow(checkout: Path, source: Path, commit: str) -> None:
     objects = git(source, "rev-parse", "--path-format=absolute", "--git-path", "objects")
     write(checkout / ".git" / "objects" / "info" / "alternates", objects + "\n")
     git(checkout, "checkout", "-B", "change", commit)
+    # A mirror may lack its largest files, which would otherwise count as deleted by the change.
+    if lacking := git(checkout, "ls-files", "--deleted").splitlines():
+        git(checkout, "update-index", "--skip-worktree", "--", *lacking)
 
 
 def build_once(checkout: Path, build: Callable[[Path], None]) -> Path:

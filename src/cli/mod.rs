@@ -16,6 +16,7 @@ mod note;
 mod output;
 mod progress;
 mod promote;
+mod respond;
 mod review;
 mod threads;
 mod verify;
@@ -58,6 +59,7 @@ enum Command {
     Threads(threads::ThreadsArgs),
     Check(check::CheckArgs),
     Review(review::ReviewArgs),
+    Respond(respond::RespondArgs),
     Verify(verify::VerifyArgs),
     Note(note::NoteArgs),
     #[command(subcommand)]
@@ -165,6 +167,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Threads(args) => threads::run(&args, context),
         Command::Check(args) => check::run(&args, context),
         Command::Review(args) => review::run(&args, context),
+        Command::Respond(args) => respond::run(args, context),
         Command::Verify(args) => verify::run(&args, context),
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),

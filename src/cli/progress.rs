@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output::plain;
 use crate::domain::progress::Progress;
@@ -21,6 +21,25 @@ impl Terminal {
 
     pub fn clear(&self) {
         self.bar.finish_and_clear();
+    }
+
+    /// Lines of our own for stderr.
+    pub fn aside(&self, text: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| drop(write!(io::stderr(), "{text}")));
+        }
+    }
+
+    /// Keeps the bar off the screen during a prompt, without holding up the work that reports to it.
+    pub fn hushed<T>(&self, prompt: impl FnOnce() -> T) -> T {
+        let was_shown = !self.bar.is_hidden();
+        self.bar.set_draw_target(ProgressDrawTarget::hidden());
+        let _ = console::Term::stderr().clear_line();
+        let answer = prompt();
+        if was_shown {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        answer
     }
 }
 
@@ -54,8 +73,6 @@ impl Progress for Terminal {
     }
 
     fn notice(&self, message: &str) {
-        if !self.quiet {
-            self.bar.suspend(|| drop(writeln!(io::stderr(), "{}", plain(message))));
-        }
+        self.aside(&(plain(message) + "\n"));
     }
 }

@@ -47,6 +47,11 @@ impl Spot {
         }
     }
 
+    /// Whether `commented` may lack some of what was commented on.
+    pub fn is_cut(&self) -> bool {
+        self.commented.len() == MAX_COMMENTED_LINES || self.commented.iter().any(|line| line.len() + 4 > MAX_LINE_BYTES)
+    }
+
     pub fn code(&self) -> String {
         self.commented.join("\n")
     }

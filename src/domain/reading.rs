@@ -52,6 +52,9 @@ pub fn overlay(threads: Vec<Settled>, readings: &HashMap<ThreadKey, Reading>) ->
 fn with_code(thread: &Thread, read: &Verdict) -> Verdict {
     let is_answered = !thread.replies.is_empty();
     let (outcome, basis) = match (read.outcome, thread.landing) {
+        _ if let Some(ending) = thread.answered.and_then(|it| it.ending(thread, read.outcome == Outcome::Rejected)) => {
+            ending
+        }
         _ if let Some(outcome) = thread.settled_by_reaction() => (outcome, Basis::Hint),
         (Outcome::None, _) if !is_answered => (Outcome::None, Basis::None),
         (Outcome::Open, Some(Landing::Applied)) => (Outcome::Accepted, Basis::Code),

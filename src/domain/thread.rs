@@ -10,6 +10,7 @@ use super::hunk::Spot;
 use super::landing::Landing;
 use super::people::Role;
 use super::pull::PullState;
+use super::respond::reply::Answered;
 
 /// The name of the judge that needs no model.
 pub const BUILTIN: &str = "builtin";
@@ -149,6 +150,9 @@ pub struct Thread {
     /// What people's thumbs say of a finding of ours that has no reply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reacted: Option<Outcome>,
+    /// The author's last word, if `respond` wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered: Option<Answered>,
 }
 
 impl Thread {
@@ -169,7 +173,9 @@ impl Thread {
         let last_word = self.replies.iter().rfind(|reply| reply.by_author);
         let a_person_spoke =
             self.settled_by_reaction().is_some() || self.replies.iter().any(|reply| !reply.role.is_bot());
-        last_word.map_or(self.author_is_bot, |reply| reply.role.is_bot()) && !a_person_spoke
+        let is_a_models =
+            self.answered.map_or(last_word.map_or(self.author_is_bot, |reply| reply.role.is_bot()), |it| !it.confirmed);
+        is_a_models && !a_person_spoke
     }
 }
 

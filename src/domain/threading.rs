@@ -7,6 +7,7 @@ use super::hunk::Spot;
 use super::people::{BotPolicy, People};
 use super::pull::{Post, Pull};
 use super::reactions;
+use super::respond::reply::Answered;
 use super::text::one_line;
 use super::thread::{Remark, Source, Thread, ThreadKey};
 
@@ -17,6 +18,7 @@ pub fn threads_of(pull: &Pull, people: &People) -> Vec<Thread> {
     let reader = Reader { pull, people };
     let mut threads: Vec<Thread> = reader.line_threads().collect();
     threads.extend(reader.general_threads());
+    threads.iter_mut().for_each(|thread| thread.answered = Answered::of(thread));
     threads.sort_by_key(|thread| (thread.point.at, thread.key));
     threads
 }
@@ -82,7 +84,8 @@ impl Reader<'_> {
         for (position, (_, reply, body)) in later.iter().enumerate().filter(|(_, later)| self.by_author(later.1)) {
             let quoted: String = one_line(&body.quoted).chars().take(40).collect();
             let follows = position == 0 && reply.created_at.duration_since(post.created_at) < REPLY_WINDOW;
-            let answers = if quoted.is_empty() { follows } else { point.prose.contains(&quoted) };
+            let answers =
+                if quoted.is_empty() { follows } else { point.prose.contains(quoted.trim_end_matches('…')) };
             if answers {
                 replies.push(*reply);
             }
@@ -131,6 +134,7 @@ impl Reader<'_> {
             as_of: changes.fold(self.pull.updated_at, Ord::max),
             landing: None,
             reacted: None,
+            answered: None,
         }
     }
 }

@@ -156,6 +156,7 @@ impl<'a> Asker<'a> {
         let shared = self.mask(shared);
         let (shared_bytes, input) = (shared.len(), shared + &self.mask(own));
         let key = digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER)));
+        let key = if question.sample() == 0 { key } else { digest::fingerprint(&(key, question.sample())) };
         Fresh { at, key, input, shared_bytes }
     }
 

@@ -37,6 +37,10 @@ pub fn known_secrets() -> Vec<String> {
     Environment::current().secrets()
 }
 
+pub fn user_config(environment: &Environment) -> Result<UserConfig> {
+    UserConfig::load(environment.get("PRECEDENT_CONFIG").map(Path::new))
+}
+
 /// The judges that this machine seems ready for. Nothing is run or sent.
 pub fn suggestions() -> Vec<&'static str> {
     suggestions_in(&Environment::current())
@@ -56,7 +60,7 @@ pub(super) fn choose_in(choice: &JudgeChoice, environment: &Environment) -> Resu
     let config = match typed {
         // A broken config must not stand in the way of the judge that needs none.
         Some((Kind::Builtin, _)) => UserConfig::default(),
-        _ => UserConfig::load(environment.get("PRECEDENT_CONFIG").map(Path::new))?,
+        _ => user_config(environment)?,
     };
     check(&config)?;
     let configured =

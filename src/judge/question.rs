@@ -31,6 +31,10 @@ pub trait Question: Sync {
     fn shared_bytes(&self) -> usize {
         0
     }
+    /// Above 0, it is a second opinion, and the answer to the first does not serve.
+    fn sample(&self) -> u8 {
+        0
+    }
     /// A generous guess at the answer's size.
     fn answer_tokens(&self) -> u64;
     /// What a schema cannot say, such as that every thread was answered. The error is shown to the model.

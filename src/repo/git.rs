@@ -26,7 +26,13 @@ impl Git {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         // A partial clone would otherwise fetch each missing object by itself, even under `--offline`.
-        command.current_dir(&self.dir).args(args).env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C").stdin(Stdio::null());
+        command
+            .current_dir(&self.dir)
+            .args(args)
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("LC_ALL", "C")
+            .env("GIT_EDITOR", ":")
+            .stdin(Stdio::null());
         command
     }
 

@@ -1,6 +1,7 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
 pub mod base_rules;
+pub mod branch;
 pub mod change;
 pub mod config;
 pub mod cursor;
@@ -13,6 +14,7 @@ pub mod plans;
 pub mod pull_refs;
 pub mod remotes;
 pub mod rule_files;
+pub mod scratch;
 pub mod snapshot;
 pub mod source_file;
 pub mod spare;

@@ -140,6 +140,11 @@ impl Store {
         Ok(changed > 0)
     }
 
+    /// Has its threads worked out again.
+    pub fn unsettle(&self, pr: u64) -> Result<()> {
+        self.execute("UPDATE pulls SET settled_under = NULL WHERE number = ?", [pr.cast_signed()]).map(drop)
+    }
+
     pub fn has_pulls(&self) -> Result<bool> {
         Ok(!self.rows("SELECT 1 FROM pulls LIMIT 1", [], |_| Ok(()))?.is_empty())
     }

@@ -22,6 +22,7 @@ pub struct UserConfig {
     pub judges: BTreeMap<Spanned<String>, JudgeSettings>,
     /// By model.
     pub prices: BTreeMap<String, Spanned<Rates>>,
+    pub verify: VerifyCommands,
     #[serde(skip)]
     pub path: PathBuf,
     #[serde(skip)]
@@ -41,6 +42,21 @@ pub struct JudgeSettings {
     pub command: Option<Spanned<Vec<String>>>,
     /// In seconds, for one question.
     pub timeout: Option<Spanned<u32>>,
+}
+
+/// The shell command that fixes must pass, by `owner/name`, or under `*` for any other repository.
+#[derive(Debug, Default, Deserialize)]
+pub struct VerifyCommands(BTreeMap<String, String>);
+
+impl VerifyCommands {
+    pub fn only(command: String) -> Self {
+        Self([("*".to_owned(), command)].into())
+    }
+
+    pub fn for_repository(&self, repository: &str) -> Option<&str> {
+        let own = self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(repository)).map(|(_, command)| command);
+        own.or(self.0.get("*")).map(String::as_str).filter(|command| !command.trim().is_empty())
+    }
 }
 
 /// Dollars for a million tokens.

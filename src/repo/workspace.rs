@@ -126,6 +126,11 @@ impl Workspace {
         self.add_lines("attributes", &[format!("/{LEDGER} merge=union")])
     }
 
+    pub fn keep_out_of_git(&self, name: &str) -> Result<()> {
+        let _lock = self.write_lock()?;
+        self.add_lines("exclude", &[format!("/{name}")])
+    }
+
     fn add_lines(&self, file: &str, lines: &[String]) -> Result<()> {
         let path = self.common_dir.join("info").join(file);
         let path = dunce::canonicalize(&path).unwrap_or(path);
@@ -148,13 +153,21 @@ impl Workspace {
 
     /// Guards the store for a whole `learn`, which can take long, so a second one is told rather than kept waiting.
     pub fn learn_lock(&self) -> Result<Lock> {
-        let file = self.lock_file("learn.lock")?;
+        self.try_lock("learn.lock", "learn", "in this repository")
+    }
+
+    pub fn respond_lock(&self, pr: u64) -> Result<Lock> {
+        self.try_lock(&format!("respond-{pr}.lock"), "respond", &format!("on #{pr}"))
+    }
+
+    fn try_lock(&self, name: &str, command: &str, place: &str) -> Result<Lock> {
+        let file = self.lock_file(name)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => Err(Error::failed(
-                "another `precedent learn` is running in this repository",
-                "wait for it to end, then run `precedent learn` again",
+                format!("another `precedent {command}` is running {place}"),
+                format!("wait for it to end, then run `precedent {command}` again"),
             )),
-            locked => locked.map(|()| Lock { _file: file }).or_fail("cannot lock the history store", CHECK_DISK),
+            locked => locked.map(|()| Lock { _file: file }).or_fail(format_args!("cannot lock {name}"), CHECK_DISK),
         }
     }
 

@@ -152,7 +152,7 @@ fn a_lesson_is_cited_with_its_thread_and_a_dismissed_or_an_outsiders_one_is_not_
     let (run, asked) = Reviewer::default()
         .finds("feedback", but(claim(LEAK, "Log it."), json!({"source": "l1"})))
         .review(&world, &BASE);
-    assert_eq!(run.each("findings", "lesson"), [lesson.clone()]);
+    assert_eq!(run.each("findings", "lesson"), [&*lesson]);
     assert!(run.each("findings", "url")[0].contains("/pull/") && !from(&asked, "feedback").contains("Always remove"));
 
     world.run(&["lesson", "dismiss", &lesson]).ok();

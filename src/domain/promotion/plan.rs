@@ -5,13 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::lesson::Evidence;
 use crate::domain::people::Role;
-use crate::domain::thread::{BUILTIN, Basis, Outcome, Source, ThreadKey, vocabulary};
+use crate::domain::thread::{BUILTIN, Basis, Outcome, Source, Thread, ThreadKey, vocabulary};
 
 pub const FORMAT: u32 = 1;
 
 vocabulary! {
     /// What was decided about a thread.
     Class { ApplySuggestion = "apply_suggestion", Fix = "fix", Ask = "ask", PushBack = "push_back", Skip = "skip" }
+}
+
+impl Class {
+    pub fn is_fix(self) -> bool {
+        matches!(self, Self::ApplySuggestion | Self::Fix)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,12 +46,23 @@ pub struct Triaged {
 impl Plan {
     /// The threads that showed a real mistake, each once.
     pub fn actionable(&self) -> Vec<&Triaged> {
-        let is_mistake = |each: &&Triaged| matches!(each.class, Class::ApplySuggestion | Class::Fix);
+        let is_mistake = |each: &&Triaged| each.class.is_fix();
         let mut threads: Vec<&Triaged> =
             self.threads.iter().filter(is_mistake).filter(|each| each.thread.source != Source::Imported).collect();
         threads.sort_by_key(|each| each.thread);
         threads.dedup_by_key(|each| each.thread);
         threads
+    }
+
+    /// A person may have stood behind a reply since it was posted, which its marker cannot show.
+    pub fn confirm(&self, thread: &mut Thread) {
+        let planned = self.threads.iter().find(|each| each.thread == thread.key && each.confirmed);
+        if let Some((answered, planned)) =
+            thread.answered.as_mut().zip(planned).filter(|(it, planned)| it.class == planned.class)
+        {
+            answered.confirmed = planned.confirmed;
+            thread.as_of = thread.as_of.max(self.triaged_at);
+        }
     }
 
     pub fn evidence(&self, triaged: &Triaged, says: String) -> Evidence {

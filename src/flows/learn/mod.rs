@@ -43,6 +43,7 @@ use crate::judge::asker::{Asker, Unanswered};
 use crate::judge::host::{Mailbox, OpenQuestion};
 use crate::judge::spending::Spent;
 use crate::repo::ledger_file;
+use crate::repo::plans::Shelf;
 use crate::repo::store::Store;
 use crate::repo::tree::Tree;
 use crate::repo::workspace::QUESTIONS;
@@ -236,6 +237,7 @@ impl Run<'_> {
                 }
             }
         };
+        Shelf { workspace: &project.workspace, store: Some(store) }.take_in()?;
         // Taken out first, so that a kill while settling cannot leave it looking current.
         let last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
         store.set(LAST_RUN, &None::<LastRun>)?;

@@ -16,6 +16,7 @@ use crate::domain::thread::{Settled, Thread};
 use crate::domain::threading::threads_of;
 use crate::judge::builtin::outcome;
 use crate::repo::git::{FileAt, Git, Objects};
+use crate::repo::plans;
 use crate::repo::store::Store;
 
 /// Returns how many pull requests were settled anew.
@@ -37,6 +38,12 @@ pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress
         let pulls: Vec<Pull> =
             batch.iter().filter_map(|number| store.pull(*number).transpose()).collect::<Result<_>>()?;
         let mut threads: Vec<Vec<Thread>> = pulls.par_iter().map(|pull| threads_of(pull, people)).collect();
+        for (pull, threads) in
+            pulls.iter().zip(&mut threads).filter(|(_, threads)| threads.iter().any(|it| it.answered.is_some()))
+        {
+            plans::stored(store, pull.number)?
+                .inspect(|plan| threads.iter_mut().for_each(|thread| plan.confirm(thread)));
+        }
         let awaited: Vec<Vec<&str>> = pulls
             .iter()
             .zip(&mut threads)

@@ -7,15 +7,14 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 
 use super::parts::Part;
-use super::precedents::Precedents;
 use crate::domain::finding::Angle;
-use crate::domain::lesson::LessonId;
 use crate::domain::listing::ChangedFile;
 use crate::domain::review::{Ground, guidance};
 use crate::domain::symbols::{self, is_documentation, is_test};
 use crate::domain::text::{one_line, printable};
 use crate::domain::{scope, tokens};
 use crate::flows::lookup::{Code, use_of};
+use crate::flows::precedents::{Precedents, Source, within_room};
 use crate::judge::question::batches;
 use crate::judge::questions::excerpt::line;
 use crate::judge::questions::review::ReviewChange;
@@ -30,15 +29,6 @@ const CALLERS_SHOWN: usize = 4;
 const TOO_COMMON: usize = 80;
 const COMMITS_PER_FILE: usize = 4;
 const MAX_BLAMED_RANGES: usize = 40;
-
-/// Something that a finding can cite by its label.
-#[derive(Clone)]
-pub struct Source {
-    /// As the judge is shown it, without the label.
-    pub text: String,
-    pub ground: Ground,
-    pub lesson: Option<LessonId>,
-}
 
 /// What a question was about.
 pub struct Brief {
@@ -232,13 +222,6 @@ fn label(sources: Vec<(char, Source)>) -> (String, HashMap<String, Source>) {
         labelled.iter().map(|(label, source)| format!("{label} {}\n", source.text)).collect(),
         labelled.into_iter().collect(),
     )
-}
-
-/// The first ones, as far as they fit.
-pub fn within_room(sources: impl Iterator<Item = (char, Source)>, mut room: usize) -> Vec<(char, Source)> {
-    sources
-        .take_while(|(_, source)| room.checked_sub(source.text.len() + 5).inspect(|left| room = *left).is_some())
-        .collect()
 }
 
 /// Each of the pieces that still fits.

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::subject::Subject;
 use crate::domain::check::{Breach, Suite};
 use crate::domain::finding::{Angle, Kind};
 use crate::domain::listing::ChangedFile;
@@ -14,6 +13,7 @@ use crate::domain::review::{Concern, Ground};
 use crate::domain::symbols::{is_comment, is_documentation, is_test};
 use crate::domain::text::one_line;
 use crate::domain::{pattern, tokens};
+use crate::flows::subject::Subject;
 use crate::repo::git::Git;
 use crate::repo::history::{self, Commit};
 

@@ -5,11 +5,9 @@ mod claims;
 mod examine;
 mod free;
 mod parts;
-pub mod precedents;
 mod publish;
 mod reading;
 mod scoring;
-mod subject;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -18,10 +16,10 @@ use serde::{Deserialize, Serialize};
 
 use self::examine::{Examination, REPEAT};
 use self::publish::Publication;
-use self::subject::Subject;
 use super::learn::Judging;
 use super::pause::Pause;
 use super::project::Project;
+use super::subject::Subject;
 use crate::domain::error::{Error, Result};
 use crate::domain::finding::{Level, Skipped};
 use crate::domain::ledger::Ledger;

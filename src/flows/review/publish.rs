@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::Reviewed;
-use super::subject::Subject;
 use crate::domain::error::Error;
 use crate::domain::live::{LivePull, Posting};
 use crate::domain::people::People;
@@ -14,6 +13,7 @@ use crate::domain::review::said::Said;
 use crate::domain::text::one_line;
 use crate::flows::posting::{explain, post_once};
 use crate::flows::project::Project;
+use crate::flows::subject::Subject;
 use crate::forge::{Forge, Unposted};
 use crate::repo::pull_refs;
 use crate::repo::snapshot::{Snapshot, Version};

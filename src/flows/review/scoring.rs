@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::claims::Raised;
 use super::examine::REPEAT;
-use super::precedents::{Precedents, Refusal};
 use crate::domain::body::Body;
 use crate::domain::error::Result;
 use crate::domain::finding::Angle;
@@ -14,6 +13,7 @@ use crate::domain::review::post::items_in;
 use crate::domain::review::{Concern, Dropped, Ground};
 use crate::domain::text::{clip, one_line};
 use crate::flows::lookup::Code;
+use crate::flows::precedents::{Precedents, Refusal};
 use crate::judge::asker::Asker;
 use crate::judge::builtin::point::Point;
 use crate::judge::questions::excerpt::line;

@@ -14,6 +14,7 @@ pub mod process;
 #[cfg(test)]
 mod tests;
 
+pub use self::process::wait_at_most;
 use std::time::Duration;
 
 use serde_json::Value;

@@ -146,6 +146,16 @@ pub(super) fn model_arguments<'a>(flag: &'a str, model: &'a str) -> impl Iterato
     [flag, model].into_iter().filter(|_| !model.is_empty()).map(OsStr::new)
 }
 
+/// Whether it ended well in time.
+pub fn wait_at_most(mut child: Child, limit: Duration) -> bool {
+    let deadline = Instant::now() + limit;
+    while Instant::now() < deadline && matches!(child.try_wait(), Ok(None)) {
+        sleep(POLL);
+    }
+    end(&mut child);
+    child.try_wait().is_ok_and(|status| status.is_some_and(|status| status.success()))
+}
+
 /// Asks first: an agent CLI is often a launcher, which can pass a request on to the real program but not a kill.
 fn end(child: &mut Child) {
     let is_running = |child: &mut Child| matches!(child.try_wait(), Ok(None));

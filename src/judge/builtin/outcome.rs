@@ -22,6 +22,7 @@ pub fn settle(thread: &Thread) -> Verdict {
     let asks = asks_for_change(&Body::parse(&thread.point.body), thread.key.source);
     let author_replied = thread.replies.iter().any(|reply| reply.by_author);
     let (outcome, basis) = match declared(thread) {
+        _ if let Some(ending) = thread.answered.and_then(|it| it.ending(thread, yields(thread))) => ending,
         Some(outcome) => (outcome, Basis::Reply),
         None if thread.key.source != Source::Line && !asks => (Outcome::None, Basis::None),
         None if author_replied => (from_cues(&cues(thread, asks), thread.key.source), Basis::Reply),
@@ -30,6 +31,18 @@ pub fn settle(thread: &Thread) -> Verdict {
     };
     let reason = matches!(outcome, Outcome::Rejected | Outcome::Partial).then(|| reason(thread)).flatten();
     Verdict { outcome, basis, judge: BUILTIN.to_owned(), reason, statement: None }
+}
+
+/// Whether the last word is a person's who gives the point up.
+fn yields(thread: &Thread) -> bool {
+    let Some(last) = thread.replies.iter().rfind(|reply| !reply.role.is_bot() && !reply.by_author) else {
+        return false;
+    };
+    let body = Body::parse(&last.body);
+    let said = phrases(&body);
+    let insists = body.prose.contains('?')
+        || pattern!(r"(?i)\b(but|still|however|please|disagree|though)\b|^no\b").is_match(&body.prose);
+    !insists && (body.is_bare() || ["withdraw", "agree", "oops", "yes", "ah"].iter().any(|cue| said.contains(cue)))
 }
 
 /// What the weights are applied to. None unless the author replied.

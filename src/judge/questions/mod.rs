@@ -3,12 +3,15 @@
 pub mod consolidate;
 pub mod draft;
 pub mod excerpt;
+pub mod fix;
 pub mod group;
 pub mod place;
 pub mod propose;
 pub mod read;
 pub mod relate;
+pub mod resolve;
 pub mod review;
 pub mod score;
+pub mod triage;
 pub mod wants;
 pub mod write;

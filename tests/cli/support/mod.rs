@@ -10,13 +10,13 @@ mod hunks;
 pub mod live;
 pub mod model;
 pub mod proxy;
+pub mod responder;
 mod rest;
 pub mod reviewer;
 mod run;
 mod world;
 mod writes;
 
-pub use change::{Inline, Posted};
 pub use github::{Fault, GitHub, TOKEN};
 pub use history::{LOGGING, MONEY, Pull, TIMEOUT, shop};
 pub use live::{LiveGitHub, LivePull, Said};

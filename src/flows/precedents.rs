@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::angles::{Source, within_room};
 use crate::domain::body::Body;
 use crate::domain::check::origin;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::Evidence;
+use crate::domain::lesson::{Evidence, LessonId};
 use crate::domain::listing::ChangedFile;
 use crate::domain::people::People;
 use crate::domain::pull::PullState;
@@ -32,6 +31,15 @@ pub struct Precedents<'a> {
     people: &'a People,
     threads: HashMap<ThreadKey, &'a Settled>,
     refusals: Vec<Refusal>,
+}
+
+/// Something that a finding can cite by its label.
+#[derive(Clone)]
+pub struct Source {
+    /// As the judge is shown it, without the label.
+    pub text: String,
+    pub ground: Ground,
+    pub lesson: Option<LessonId>,
 }
 
 /// A point that was argued down.
@@ -181,6 +189,13 @@ impl<'a> Precedents<'a> {
         };
         Source { text, ground, lesson: Some((*id).clone()) }
     }
+}
+
+/// The first ones, as far as they fit.
+pub fn within_room(sources: impl Iterator<Item = (char, Source)>, mut room: usize) -> Vec<(char, Source)> {
+    sources
+        .take_while(|(_, source)| room.checked_sub(source.text.len() + 5).inspect(|left| room = *left).is_some())
+        .collect()
 }
 
 fn is_refusal(evidence: &Evidence) -> bool {

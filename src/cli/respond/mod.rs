@@ -1,0 +1,151 @@
+mod prompt;
+mod table;
+
+use std::fmt::Write;
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use self::prompt::Person;
+use super::Context;
+use super::change::pull_number;
+use super::judging::{self, JudgingArgs};
+use super::output::{Report, hanging, plain};
+use crate::domain::error::Result;
+use crate::domain::promotion::plan::Class;
+use crate::domain::respond::reply::promises_follow_up;
+use crate::domain::text::counted;
+use crate::flows::respond::{Delivered, Ended, Options, Overrides, Responded, respond};
+use crate::judge::choice::user_config;
+use crate::judge::environment::Environment;
+use crate::repo::user_config::VerifyCommands;
+
+/// Triage a pull request's review comments, fix what is right, and answer each thread
+///
+/// It prints each comment's score and plan, and then acts: it fixes from 50, pushes back under 30, and asks about the
+/// rest. All fixes go into one commit, which is pushed before any reply. With no model, it only asks.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  precedent respond --judge claude --dry-run\n  \
+                        precedent respond 128 --fix line-9001 --push-back line-9002 --because 'The caller checks it.'")]
+pub struct RespondArgs {
+    /// The pull request's number [default: the current branch's]
+    #[arg(value_name = "PR", value_parser = pull_number)]
+    pull: Option<u64>,
+    /// Print the table, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Fix this item, whatever its score. `build` and `rebase` are ids too
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    fix: Vec<String>,
+    /// Decline this item, or stand behind a push-back that was posted
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    push_back: Vec<String>,
+    /// Your own words for --push-back
+    #[arg(long, value_name = "TEXT", requires = "push_back", value_parser = reply_text)]
+    because: Option<String>,
+    /// Leave this item alone, with no reply
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// Also take the threads whose code has changed since
+    #[arg(long, alias = "include-outdated")]
+    outdated: bool,
+    /// A shell command that the fixes must pass, such as `cargo test`
+    #[arg(long, value_name = "COMMAND", env = "PRECEDENT_VERIFY")]
+    verify: Option<String>,
+    /// The longest wait for a rate limit to end
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    max_wait: u64,
+    #[command(flatten)]
+    judging: JudgingArgs,
+}
+
+fn reply_text(text: &str) -> Result<String, String> {
+    match text.trim() {
+        "" => Err("say why".to_owned()),
+        text if promises_follow_up(text) => {
+            Err("a push-back promises no later work; fix it now, or say why it is not needed".to_owned())
+        }
+        text => Ok(text.to_owned()),
+    }
+}
+
+pub fn run(args: RespondArgs, context: &Context) -> Result<Report> {
+    let configured = || Ok(user_config(&Environment::current())?.verify);
+    let options = Options {
+        number: args.pull,
+        choice: context.forge(),
+        overrides: Overrides { fix: args.fix, push_back: args.push_back, skip: args.skip, because: args.because },
+        outdated: args.outdated,
+        dry_run: args.dry_run,
+        verify: args.verify.map_or_else(configured, |command| Ok(VerifyCommands::only(command)))?,
+        max_wait: Duration::from_secs(args.max_wait),
+        judging: args.judging.judging(context, false)?,
+        restart: args.judging.restart,
+    };
+    let can_ask =
+        [io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal(), !context.global.json];
+    let mut person =
+        Person { terminal: context.terminal, as_json: context.global.json, can_ask: !can_ask.contains(&false) };
+    Ok(match respond(&context.unconfigured_project()?, &options, &mut person)? {
+        Ended::Estimated { items, cost } => judging::estimate(
+            &format!("{} to read, before any fix", counted(items, "comment")),
+            cost,
+            json!({"items": items}),
+        ),
+        Ended::Waiting(questions, table) => {
+            let mut report = judging::waiting(&questions);
+            table.iter().for_each(|table| table::describe(table, &mut report.json));
+            report
+        }
+        Ended::Responded(responded) => report(*responded, &options),
+    })
+}
+
+fn report(Responded { table, delivered, spent, unanswered }: Responded, options: &Options) -> Report {
+    let Delivered { push, replies, problems } = delivered;
+    let mut text = String::new();
+    if let Some(push) = &push {
+        text.extend(push.backup.iter().map(|backup| format!("Rebased. The branch as it was is at {backup}.\n")));
+        text.extend(push.build_fix.iter().map(|what| hanging("For the build: ", &plain(what))));
+        let files = if push.files.is_empty() {
+            String::new()
+        } else {
+            format!(", which changes {}", plain(&push.files.join(", ")))
+        };
+        text += &hanging("", &format!("Pushed {:.10}{files}.", push.to));
+    }
+    let fixed = replies.iter().filter(|posted| posted.class.is_fix()).count();
+    if !replies.is_empty() {
+        let _ = writeln!(
+            text,
+            "Answered {}: {fixed} fixed, {} pushed back.",
+            counted(replies.len(), "thread"),
+            replies.len() - fixed
+        );
+    }
+    let open: Vec<String> =
+        table.rows.iter().filter(|row| row.class() == Class::Ask).map(|row| row.key().to_string()).collect();
+    if options.dry_run {
+        text += "This was a dry run: nothing was changed.\n";
+    } else if !open.is_empty() {
+        text += &hanging("Waiting for you: ", &open.join(", "));
+        text += "Decide with `--fix ID`, `--push-back ID` or `--skip ID`.\n";
+    } else if text.is_empty() {
+        text += "Nothing was pushed or posted.\n";
+    }
+    text.extend((spent.calls > 0).then(|| format!("Used {spent}.\n")));
+    let mut json = json!({
+        "commit": push.as_ref().map(|push| &push.to),
+        "files": push.as_ref().map_or(&Vec::new(), |push| &push.files),
+        "backup": push.as_ref().and_then(|push| push.backup.as_ref()),
+        "build_fix": push.as_ref().and_then(|push| push.build_fix.as_ref()),
+        "replied": replies,
+        "open": open,
+        "dry_run": options.dry_run,
+        "usage": judging::usage(spent),
+    });
+    table::describe(&table, &mut json);
+    Report::new(text, json).lacking(problems).lacking(judging::shortfalls(&unanswered))
+}

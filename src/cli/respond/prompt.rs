@@ -1,0 +1,67 @@
+//! Shows the table, and asks about each open item in a terminal.
+
+use inquire::validator::Validation;
+use inquire::{InquireError, Select, Text};
+
+use super::{reply_text, table};
+use crate::cli::output;
+use crate::cli::progress::Terminal;
+use crate::domain::promotion::plan::Class;
+use crate::domain::respond::journal::Row;
+use crate::flows::respond::{Choice, Table, User};
+
+pub struct Person<'a> {
+    pub terminal: &'a Terminal,
+    /// Stdout is one object, so the table goes to stderr.
+    pub as_json: bool,
+    pub can_ask: bool,
+}
+
+impl User for Person<'_> {
+    fn present(&mut self, table: &Table) {
+        self.terminal.clear();
+        match self.as_json {
+            true => self.terminal.aside(&console::strip_ansi_codes(&table::render(table))),
+            false => drop(output::print(&table::render(table))),
+        }
+    }
+
+    fn ask(&mut self, rows: &[Row]) -> Vec<(usize, Choice)> {
+        let mut choices = Vec::new();
+        for (at, row) in rows.iter().enumerate().filter(|(_, row)| self.can_ask && row.class() == Class::Ask) {
+            match self.terminal.hushed(|| ask(row)) {
+                Ok(choice) => choices.extend(choice.map(|choice| (at, choice))),
+                // Nothing has left this machine yet, and Ctrl-C means that nothing should.
+                Err(InquireError::OperationInterrupted) => std::process::exit(130),
+                Err(_) => break,
+            }
+        }
+        choices
+    }
+}
+
+fn ask(row: &Row) -> Result<Option<Choice>, InquireError> {
+    let _ = output::print(&table::details(row));
+    loop {
+        // Leaving it comes first, so that a stray Enter posts nothing.
+        let menu = Select::new("What shall be done?", vec!["Leave it open", "Fix it", "Push back", "Skip it"]);
+        match menu
+            .without_filtering()
+            .with_help_message("↑↓ to move, enter to choose, esc to leave the rest open")
+            .raw_prompt()?
+            .index
+        {
+            0 => return Ok(None),
+            1 => return Ok(Some(Choice::Fix)),
+            3 => return Ok(Some(Choice::Skip)),
+            _ => {}
+        }
+        let validate =
+            |text: &str| Ok(reply_text(text).map_or_else(|why| Validation::Invalid(why.into()), |_| Validation::Valid));
+        if let Some(words) =
+            Text::new("Reply:").with_initial_value(&row.reading.rebuttal).with_validator(validate).prompt_skippable()?
+        {
+            return Ok(Some(Choice::PushBack(Some(words))));
+        }
+    }
+}

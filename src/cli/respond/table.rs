@@ -1,0 +1,150 @@
+//! The triage: a pull request's health, a row for each item, and each row's sum and plan.
+
+use std::fmt::Write;
+
+use console::{Alignment, Term, pad_str, style};
+use serde_json::{Value, json};
+
+use crate::cli::output::{hanging, plain};
+use crate::domain::body::Body;
+use crate::domain::live::{BuildState, Health};
+use crate::domain::promotion::plan::Class;
+use crate::domain::respond::journal::Row;
+use crate::domain::text::{clip, counted, printable};
+use crate::flows::respond::Table;
+
+const HEADINGS: [&str; 7] = ["ID", "Score", "Type", "Reviewer", "Location", "Summary", "Action"];
+/// The columns that give way when the terminal is narrow.
+const ELASTIC: [usize; 3] = [3, 4, 5];
+
+pub fn render(table: &Table) -> String {
+    let mut text = format!("{}\n", style(format!("Pull request #{}", table.number)).bold());
+    text.extend(table.health.iter().map(|health| self::health(table, health)));
+    text += &match table.rows.is_empty() {
+        true => "\nNo comment waits for an answer.\n".to_owned(),
+        false => format!("\n{}FIX from 50, ASK from 30 to 49, PUSH BACK under 30.\n", columns(&table.rows)),
+    };
+    if table.outdated > 0 {
+        let _ =
+            writeln!(text, "Left out: {}, which `--outdated` takes in.", counted(table.outdated, "outdated thread"));
+    }
+    table.rows.iter().fold(text, |text, row| format!("{text}\n{}", details(row))) + "\n"
+}
+
+fn health(table: &Table, health: &Health) -> String {
+    let named = |state| health.builds.iter().filter(move |build| build.state == state);
+    let failing: Vec<String> = named(BuildState::Failing)
+        .map(|build| format!("{} ({})", plain(&build.name), plain(&build.conclusion)))
+        .collect();
+    let build = match (failing.len(), named(BuildState::Pending).count()) {
+        _ if health.builds.is_empty() => "none".to_owned(),
+        (0, 0) => "passing".to_owned(),
+        (0, running) => format!("{running} still running"),
+        (count, _) => {
+            let plan = if table.mends_build { " A fix is tried first." } else { "" };
+            format!("failing, {}: {}.{plan}", counted(count, "job"), failing.join(", "))
+        }
+    };
+    let merge = match health.is_mergeable {
+        Some(true) => "clean",
+        Some(false) if table.rebases => "conflicts. It is rebased first.",
+        Some(false) => "conflicts, so it needs a rebase",
+        None => "the forge does not know yet",
+    };
+    hanging("Build  ", &build) + &hanging("Merge  ", merge)
+}
+
+fn columns(rows: &[Row]) -> String {
+    let cells = |row: &Row| {
+        let (score, kind) = row
+            .reading
+            .sum
+            .as_ref()
+            .map_or(("-".into(), "-".into()), |sum| (sum.score.to_string(), sum.kind.to_string().to_uppercase()));
+        [
+            row.key().to_string(),
+            score,
+            kind,
+            reviewer(row),
+            location(row),
+            plain(&row.reading.summary),
+            action(row.class()).to_owned(),
+        ]
+    };
+    let lines: Vec<[String; 7]> = [HEADINGS.map(String::from)].into_iter().chain(rows.iter().map(cells)).collect();
+    let mut widths: [usize; 7] =
+        std::array::from_fn(|at| lines.iter().map(|line| console::measure_text_width(&line[at])).max().unwrap_or(0));
+    let room = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| usize::from(columns));
+    while widths.iter().map(|width| width + 2).sum::<usize>() - 2 > room
+        && let Some(widest) = ELASTIC.into_iter().filter(|at| widths[*at] > 8).max_by_key(|at| widths[*at])
+    {
+        widths[widest] -= 1;
+    }
+    let line = |cells: &[String; 7]| {
+        let padded: Vec<_> = cells
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| {
+                let ellipsis = (console::measure_text_width(cell) > width).then_some("…");
+                pad_str(cell, width, Alignment::Left, ellipsis)
+            })
+            .collect();
+        format!("{}\n", padded.join("  ").trim_end())
+    };
+    lines.iter().map(line).collect()
+}
+
+pub fn details(row: &Row) -> String {
+    let reading = &row.reading;
+    let mut text = format!("{}  {}  {}\n", style(row.key()).bold(), action(row.class()), style(location(row)).dim());
+    let said = Body::parse(&row.triaged.body);
+    text += &hanging("  > ", &format!("{}: {}", reviewer(row), clip(&plain(&said.prose), 400)));
+    let suggested = said.suggestion.iter().flat_map(|code| code.lines());
+    text.extend(suggested.map(|line| format!("  + {}\n", printable(line))));
+    let looks: Vec<String> = reading.second_looks.iter().map(u8::to_string).collect();
+    let looks = if looks.is_empty() { String::new() } else { format!("; read again: {}", looks.join(" and ")) };
+    let pushes_back = row.class() == Class::PushBack;
+    let notes = [
+        ("Score", reading.sum.as_ref().map(|sum| format!("{sum}{looks}"))),
+        ("Found", Some(reading.reason.clone())),
+        ("Plan ", (!pushes_back).then(|| reading.plan.clone())),
+        ("Reply", pushes_back.then(|| reading.rebuttal.clone())),
+        ("See  ", reading.settled_in.clone()),
+        ("Held ", row.held.as_ref().map(|reason| format!("for your decision, as {reason}"))),
+    ];
+    let shown = notes.into_iter().filter_map(|(label, note)| Some((label, note.filter(|note| !note.is_empty())?)));
+    shown.fold(text, |text, (label, note)| text + &hanging(&format!("  {label}  "), &plain(&note)))
+}
+
+fn reviewer(row: &Row) -> String {
+    plain(row.triaged.reviewer.as_deref().unwrap_or("ghost"))
+}
+
+fn location(row: &Row) -> String {
+    let line = row.line.map(|line| format!(":{line}")).unwrap_or_default();
+    row.triaged.path.as_ref().map_or("(review body)".to_owned(), |path| plain(path) + &line)
+}
+
+fn action(class: Class) -> &'static str {
+    match class {
+        Class::Fix | Class::ApplySuggestion => "FIX",
+        Class::Ask => "ASK",
+        Class::PushBack => "PUSH BACK",
+        Class::Skip => "SKIP",
+    }
+}
+
+/// Adds the table to a JSON object.
+pub fn describe(table: &Table, json: &mut Value) {
+    let item = |row: &Row| {
+        let (mut item, sum) = (json!(row), row.reading.sum.as_ref());
+        (item["id"], item["comment_id"]) = (json!(row.key()), json!(row.key().comment_id()));
+        (item["score"], item["type"]) = (json!(sum.map(|sum| sum.score)), json!(sum.map(|sum| sum.kind)));
+        item
+    };
+    json["pr"] = json!(table.number);
+    json["health"] =
+        json!(table.health.as_ref().map(|health| json!({"mergeable": health.is_mergeable, "builds": health.builds})));
+    json["items"] = table.rows.iter().map(item).collect();
+    json["outdated"] = json!(table.outdated);
+}

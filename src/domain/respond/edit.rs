@@ -1,0 +1,127 @@
+//! An exact edit: a text that stands once in a file, and what takes its place.
+
+use std::ops::RangeInclusive;
+
+use crate::domain::hunk::Spot;
+use crate::domain::secrets::MASK;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Edit {
+    pub path: String,
+    /// In the text that it was made for.
+    pub lines: RangeInclusive<u32>,
+    old: String,
+    new: String,
+}
+
+impl Edit {
+    /// Where `old` stands more than once, `line` must be one of its lines. The error is for the judge.
+    pub fn new(path: &str, text: &str, old: &str, new: &str, line: u32) -> Result<Self, String> {
+        let [old, new] = [old, new].map(|code| with_line_ends_of(text, code));
+        if new.matches(MASK).count() > old.matches(MASK).count() {
+            return Err(format!("`new` has {MASK}, which is a mask and not the file's text"));
+        }
+        if old.is_empty() || old == new {
+            return Err("`old` must be text of the file, and `new` must differ from it".to_owned());
+        }
+        let found: Vec<usize> = text.match_indices(&old).map(|(at, _)| at).collect();
+        let at = match found[..] {
+            [] => return Err(format!("`old` is not in {path}; copy it exactly, without line numbers")),
+            [only] => only,
+            _ => (found.iter().copied().find(|at| lines_of(text, *at, &old).contains(&line)))
+                .ok_or(format!("`old` is in {path} {} times, and not on line {line}", found.len()))?,
+        };
+        Ok(Self::at(path, text, at, &old, &new))
+    }
+
+    /// A suggestion block, if the commented lines are still there and it is clear which they are.
+    pub fn suggested(spot: &Spot, text: &str, suggestion: &str) -> Option<Self> {
+        let rows: Vec<&str> = text.split_inclusive('\n').collect();
+        let is_same = |rows: &[&str], lines: &[String]| {
+            rows.iter()
+                .map(|row| row.trim_end_matches(['\r', '\n']))
+                .eq(lines.iter().map(|line| line.trim_end_matches('\r')))
+        };
+        let span = spot.commented.len();
+        let mut starts: Vec<usize> = (0..(rows.len() + 1).saturating_sub(span))
+            .filter(|at| is_same(&rows[*at..at + span], &spot.commented))
+            .collect();
+        if starts.len() > 1 {
+            let above = spot.context.len().min(3);
+            let has_context = |at: &usize| {
+                *at >= above && is_same(&rows[at - above..*at], &spot.context[spot.context.len() - above..])
+            };
+            starts.retain(has_context);
+        }
+        if starts.len() > 1 {
+            starts.retain(|at| spot.line.is_some_and(|line| line as usize == at + span));
+        }
+        let [start] = starts[..] else { return None };
+        let old = rows[start..start + span].concat();
+        let mut new = with_line_ends_of(text, suggestion.strip_suffix('\n').unwrap_or(suggestion));
+        if !suggestion.is_empty() {
+            new += &old[old.trim_end_matches(['\r', '\n']).len().max(old.len() - rows[start + span - 1].len())..];
+        }
+        (old != new).then(|| Self::at(&spot.path, text, rows[..start].concat().len(), &old, &new))
+    }
+
+    /// Takes in lines on both sides until it stands only once, so that it is found again after other edits.
+    fn at(path: &str, text: &str, at: usize, old: &str, new: &str) -> Self {
+        let (mut start, mut end) = (at, at + old.len());
+        while !stands_once(text, &text[start..end]) && (start > 0 || end < text.len()) {
+            start = text[..text.floor_char_boundary(start.saturating_sub(1))].rfind('\n').map_or(0, |at| at + 1);
+            end = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
+        }
+        let new = [&text[start..at], new, &text[at + old.len()..end]].concat();
+        Self { path: path.to_owned(), lines: lines_of(text, at, old), old: text[start..end].to_owned(), new }
+    }
+
+    pub fn apply(&self, text: &str) -> Option<String> {
+        stands_once(text, &self.old).then(|| text.replacen(&self.old, &self.new, 1))
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.path == other.path && self.lines.start() <= other.lines.end() && other.lines.start() <= self.lines.end()
+    }
+}
+
+fn stands_once(text: &str, part: &str) -> bool {
+    text.find(part).is_some_and(|first| Some(first) == text.rfind(part))
+}
+
+fn lines_of(text: &str, at: usize, part: &str) -> RangeInclusive<u32> {
+    let breaks = |text: &str| u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
+    let first = breaks(&text[..at]).saturating_add(1);
+    first..=first.saturating_add(breaks(part.trim_end_matches('\n')))
+}
+
+pub fn with_line_ends_of(text: &str, code: &str) -> String {
+    let code = code.replace("\r\n", "\n");
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { code.replace('\n', "\r\n") } else { code }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_that_stands_twice_needs_its_line_and_survives_edits_above() {
+        let text = "a\r\nx = 1\r\nb\r\nx = 1\r\n";
+        assert!(Edit::new("f", text, "x = 1", "x = 2", 9).unwrap_err().contains("2 times"));
+        let edit = Edit::new("f", text, "x = 1", "x = 2\ny = 3", 4).unwrap();
+        assert_eq!(edit.apply(&format!("new\r\n{text}")).unwrap(), "new\r\na\r\nx = 1\r\nb\r\nx = 2\r\ny = 3\r\n");
+        assert_eq!(edit.apply("gone"), None);
+        assert!(Edit::new("f", text, "a", "key = [secret]", 1).is_err());
+    }
+
+    #[test]
+    fn a_suggestion_replaces_or_deletes_exactly_the_commented_lines() {
+        let spot = Spot { context: vec!["b".into()], commented: vec!["x".into()], ..Spot::default() };
+        let applied =
+            |text: &str, suggestion| Edit::suggested(&spot, text, suggestion).and_then(|edit| edit.apply(text));
+        assert_eq!(applied("a\nx\nb\nx\nc\n", "y\nz\n").unwrap(), "a\nx\nb\ny\nz\nc\n");
+        assert_eq!(applied("b\nx\nc\n", "").unwrap(), "b\nc\n");
+        assert_eq!(applied("b\nx", "y\n").unwrap(), "b\ny");
+        assert_eq!([applied("b\nxx\n", "y"), applied("x\nx\n", "y")], [None, None]);
+    }
+}

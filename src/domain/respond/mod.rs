@@ -1,0 +1,10 @@
+//! How a pull request's comments are scored, fixed and answered, and the journal that keeps track of it.
+
+pub mod build_log;
+pub mod conflict;
+pub mod edit;
+pub mod items;
+pub mod journal;
+pub mod paths;
+pub mod reply;
+pub mod rubric;

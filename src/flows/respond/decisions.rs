@@ -1,0 +1,147 @@
+//! From a score to what is done, and the user's say over it.
+
+use crate::domain::body::Body;
+use crate::domain::error::{Error, Result};
+use crate::domain::promotion::plan::{Class, Triaged};
+use crate::domain::respond::items::Item;
+use crate::domain::respond::journal::{Journal, Reading, Row};
+use crate::domain::secrets;
+use crate::domain::text::{clip, one_line};
+use crate::domain::thread::ThreadKey;
+
+/// What the command line overrides, by ids as they were typed.
+#[derive(Default)]
+pub struct Overrides {
+    pub fix: Vec<String>,
+    pub push_back: Vec<String>,
+    pub skip: Vec<String>,
+    /// The words of those push-backs.
+    pub because: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Choice {
+    Fix,
+    /// With these words, or else the drafted ones.
+    PushBack(Option<String>),
+    Skip,
+}
+
+/// The ids of the two things that are not comments.
+pub const BUILD: &str = "build";
+pub const REBASE: &str = "rebase";
+
+impl Overrides {
+    pub fn choices(&self, items: &[Item]) -> Result<Vec<(ThreadKey, Choice)>> {
+        let lists = [
+            (&self.fix, Choice::Fix),
+            (&self.push_back, Choice::PushBack(self.because.clone())),
+            (&self.skip, Choice::Skip),
+        ];
+        let mut choices: Vec<(ThreadKey, Choice)> = Vec::new();
+        for (typed, choice) in lists.iter().flat_map(|(ids, choice)| ids.iter().map(move |id| (id.trim(), choice))) {
+            if [BUILD, REBASE].contains(&typed) && !matches!(choice, Choice::PushBack(_)) {
+                continue;
+            }
+            let [item] = items.iter().filter(|item| names(typed, item.key)).collect::<Vec<_>>()[..] else {
+                return Err(Error::usage(
+                    format!("`{typed}` is not the id of an open item"),
+                    "`--dry-run` lists the ids",
+                ));
+            };
+            if choices.iter().any(|(key, other)| *key == item.key && other != choice) {
+                return Err(Error::usage(format!("`{typed}` is named for two different things"), "name it once"));
+            }
+            choices.push((item.key, choice.clone()));
+        }
+        Ok(choices)
+    }
+
+    /// Whether they say anything that the plan does not have yet.
+    pub fn differ_from(&self, journal: &Journal) -> bool {
+        let differ = |ids: &[String], fits: fn(Class) -> bool| {
+            !ids.iter()
+                .all(|typed| journal.threads.iter().any(|row| names(typed.trim(), row.key()) && fits(row.class())))
+        };
+        differ(&self.fix, Class::is_fix)
+            || differ(&self.push_back, |class| class == Class::PushBack)
+            || differ(&self.skip, |class| class == Class::Skip)
+    }
+
+    /// Whether to work on the build, or to rebase. With no model that takes a yes.
+    pub fn allows(&self, id: &str, by_model: bool) -> bool {
+        let has = |ids: &[String]| ids.iter().any(|typed| typed.trim() == id);
+        !has(&self.skip) && (by_model || has(&self.fix))
+    }
+}
+
+/// The number alone will do.
+fn names(typed: &str, key: ThreadKey) -> bool {
+    let id = key.to_string();
+    id == typed || id.split_once('-').is_some_and(|(_, number)| number == typed)
+}
+
+/// What can be said of a comment with no model.
+pub fn unread(item: &Item) -> Reading {
+    let plan = match item.suggestion() {
+        Some(_) => "On a yes, its suggestion is applied.",
+        None => "No model has read it.",
+    };
+    let summary = clip(&one_line(&secrets::mask(&Body::parse(&item.point).prose)), 100);
+    Reading { summary, plan: plan.to_owned(), suggestion_is_whole: true, ..Reading::default() }
+}
+
+/// `acts` is false with no model: then nothing is done on a score, not even on one from an earlier run.
+pub fn row(item: &Item, reading: Reading, acts: bool, is_guarded: impl Fn(&str) -> bool) -> Row {
+    let class = match &reading.sum {
+        _ if Body::parse(&item.point).is_bare() && item.others.is_empty() => Class::Skip,
+        None if reading.read_at.is_some() => Class::Skip,
+        Some(sum) if acts && !reading.is_question => sum.class(&reading.second_looks),
+        _ => Class::Ask,
+    };
+    let triaged = Triaged {
+        thread: item.key,
+        class,
+        body: secrets::mask(&item.point),
+        path: item.path().map(str::to_owned),
+        url: Some(item.post.url.clone()),
+        reviewer: item.login().map(str::to_owned),
+        role: Some(item.role),
+        confirmed: false,
+    };
+    let line = item.spot.as_ref().and_then(|spot| spot.line);
+    let mut row = Row { triaged, reading, line, held: None, fingerprint: item.fingerprint() };
+    match class {
+        Class::Fix if !item.may_direct => row.hold("its writer has no write access"),
+        Class::Fix if item.path().is_some_and(is_guarded) => row.hold("it changes CI configuration or rules"),
+        Class::Fix => row.triaged.class = fixing(item, &row),
+        Class::PushBack if item.last_answer() == Some(Class::PushBack) => {
+            row.hold("the reviewer has answered a push-back")
+        }
+        Class::PushBack if row.reading.rebuttal.is_empty() => row.hold("the judge has no honest reason to decline it"),
+        _ => {}
+    }
+    row
+}
+
+pub fn decide(row: &mut Row, item: &Item, choice: Choice) {
+    (row.held, row.triaged.confirmed) = (None, true);
+    row.triaged.class = match choice {
+        Choice::Fix => fixing(item, row),
+        Choice::Skip => Class::Skip,
+        Choice::PushBack(words) => {
+            row.reading.rebuttal = words.unwrap_or_else(|| row.reading.rebuttal.clone());
+            Class::PushBack
+        }
+    };
+    if row.class() == Class::PushBack
+        && row.reading.rebuttal.trim().is_empty()
+        && item.last_answer() != Some(Class::PushBack)
+    {
+        row.hold("there are no words to push back with; give them with `--because`");
+    }
+}
+
+fn fixing(item: &Item, row: &Row) -> Class {
+    if row.reading.suggestion_is_whole && item.suggestion().is_some() { Class::ApplySuggestion } else { Class::Fix }
+}

@@ -1,0 +1,138 @@
+//! Pushes, and then replies. Each step is in the journal before it is taken, so a killed run goes on where it stopped.
+
+use std::time::Duration;
+
+use super::prepare::prepared_ref;
+use crate::domain::error::{Error, Result};
+use crate::domain::live::{LivePull, Posting};
+use crate::domain::respond::journal::{Journal, Posted, Push, Reply};
+use crate::domain::thread::Source;
+use crate::flows::posting::{explain, post_once};
+use crate::flows::project::Project;
+use crate::forge::{Forge, Unposted};
+use crate::repo::branch::{self, Branch};
+use crate::repo::plans::Shelf;
+use crate::repo::pull_refs;
+
+pub struct Courier<'a> {
+    pub project: &'a Project<'a>,
+    pub shelf: &'a Shelf<'a>,
+    pub max_wait: Duration,
+}
+
+#[derive(Default)]
+pub struct Delivered {
+    pub push: Option<Push>,
+    pub replies: Vec<Posted>,
+    pub problems: Vec<Error>,
+}
+
+impl Courier<'_> {
+    /// An error means that nothing went out.
+    pub fn deliver(&self, forge: &mut dyn Forge, journal: &mut Journal) -> Result<Delivered> {
+        let Some(mut pending) = journal.pending.clone() else { return Ok(Delivered::default()) };
+        let mut delivered = Delivered::default();
+        // Read before the push, so that a fault here does not leave a commit with no replies.
+        let live = forge.live(journal.pr)?;
+        if live.has_own_draft && !pending.replies.is_empty() {
+            return Err(explain("the answer", Unposted::OpenDraft));
+        }
+        if let Some(push) = &mut pending.push {
+            if !push.is_done {
+                self.push(&live, push, journal)?;
+                push.is_done = true;
+                journal.pushes.push(push.clone());
+            }
+            delivered.push = Some(push.clone());
+            journal.pending = Some(pending.clone());
+            delivered.problems.extend(self.shelf.save(journal).err());
+            self.follow(&live, pending.push.as_ref());
+        }
+        self.project.progress.stage("Replying", Some(pending.replies.len() as u64));
+        let mut unsent = Vec::new();
+        let mut replies = std::mem::take(&mut pending.replies).into_iter();
+        for reply in replies.by_ref() {
+            let what = format!("the reply to {}", reply.thread);
+            match post_once(forge, &live, &posting(&reply), self.max_wait) {
+                Ok(()) => {
+                    let commit = pending.push.as_ref().filter(|_| reply.class.is_fix()).map(|push| push.to.clone());
+                    delivered.replies.push(Posted { thread: reply.thread, class: reply.class, commit });
+                    journal
+                        .posted
+                        .extend(delivered.replies.last().filter(|posted| !journal.posted.contains(posted)).cloned());
+                    // The marker on the forge keeps it from going out twice, whether or not this is saved.
+                    let _ = self.shelf.save(journal);
+                }
+                Err(Unposted::Refused(_)) if is_gone(forge, journal.pr, &reply) => {
+                    self.project.progress.notice(&format!("{} was deleted, and gets no reply.", reply.thread));
+                }
+                Err(why) => {
+                    let stops_all = matches!(why, Unposted::Failed(_) | Unposted::OpenDraft);
+                    delivered.problems.push(explain(&what, why));
+                    unsent.push(reply);
+                    if stops_all {
+                        break;
+                    }
+                }
+            }
+            self.project.progress.advance(1);
+        }
+        pending.replies = unsent.into_iter().chain(replies).collect();
+        journal.pending = Some(pending).filter(|pending| !pending.replies.is_empty());
+        delivered.problems.extend(self.shelf.save(journal).err());
+        Ok(delivered)
+    }
+
+    /// Whether it went through before a kill or a dropped connection is known only to the remote.
+    pub fn has_landed(&self, live: &LivePull, push: &Push) -> bool {
+        let git = &self.project.workspace.git;
+        let tip = branch::tip(git, &push.remote, &live.head.branch).unwrap_or_else(|| live.head.commit.clone());
+        let reference = format!("refs/pull/{}/head", live.pull.number);
+        let holds_it = || {
+            pull_refs::fetch_commit(git, &live.repository, &tip, Some(&reference)).is_ok()
+                && branch::is_ancestor(git, &push.to, &tip)
+        };
+        tip == push.to || (tip != push.from && holds_it())
+    }
+
+    fn push(&self, live: &LivePull, push: &Push, journal: &mut Journal) -> Result<()> {
+        let (git, name) = (&self.project.workspace.git, &live.head.branch);
+        self.project.progress.stage("Pushing", None);
+        match branch::push(git, &push.remote, name, &push.from, &push.to) {
+            Err(_) if self.has_landed(live, push) => Ok(()),
+            Err(_) if branch::tip(git, &push.remote, name).is_some_and(|tip| tip != push.from) => {
+                journal.pending = None;
+                self.shelf.save(journal)?;
+                Err(Error::failed(
+                    format!("the head of #{} moved during this run, so nothing was pushed or posted", journal.pr),
+                    "run `git pull`, then run the command again",
+                ))
+            }
+            pushed => pushed,
+        }
+    }
+
+    fn follow(&self, live: &LivePull, push: Option<&Push>) {
+        let (git, Some(Push { from, to, backup, .. })) = (&self.project.workspace.git, push) else { return };
+        let branch = Branch::current(git).ok().flatten().filter(|branch| branch.names().contains(&live.head.branch));
+        if !branch.is_some_and(|branch| branch.follow(from, to).unwrap_or(false)) {
+            let pull = if backup.is_some() { "git pull --rebase --autostash" } else { "git pull --autostash" };
+            self.project.progress.notice(&format!(
+                "Your checkout was left as it is, since it has work of its own. `{pull}` brings the push in."
+            ));
+        }
+        let _ = git.output(&["update-ref", "-d", &prepared_ref(live.pull.number)]);
+    }
+}
+
+fn posting(Reply { thread, body, .. }: &Reply) -> Posting {
+    match thread.source {
+        Source::Line => Posting::Reply { to: thread.id, body: body.clone() },
+        _ => Posting::Comment { body: body.clone() },
+    }
+}
+
+fn is_gone(forge: &mut dyn Forge, pr: u64, reply: &Reply) -> bool {
+    reply.thread.source == Source::Line
+        && forge.live(pr).is_ok_and(|now| now.pull.posts().all(|post| post.id != reply.thread.id))
+}

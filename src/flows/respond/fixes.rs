@@ -1,0 +1,244 @@
+//! Gets the edits that mend a build and settle comments. Each is checked to apply on top of those before it.
+
+use std::collections::BTreeMap;
+
+use super::shown;
+use super::situation::Situation;
+use crate::domain::error::Result;
+use crate::domain::listing::ChangedFile;
+use crate::domain::promotion::plan::Class;
+use crate::domain::pull::{Association, Post};
+use crate::domain::respond::edit::Edit;
+use crate::domain::respond::items::Item;
+use crate::domain::respond::journal::Row;
+use crate::domain::respond::paths::named_in;
+use crate::domain::text::{clip, one_line};
+use crate::domain::thread::ThreadKey;
+use crate::flows::lookup::Code;
+use crate::judge::asker::Asker;
+use crate::judge::questions::excerpt::line;
+use crate::judge::questions::fix::{Answer, Verdict, WriteFix};
+use crate::repo::scratch::Scratch;
+
+/// Comments on the same lines are fixed one after another, in up to so many rounds.
+const MAX_WAVES: usize = 4;
+const MAX_FILES: usize = 30;
+const FILES_SHOWN: usize = 4;
+const CODE_BYTES: usize = 16_000;
+
+pub struct Fix {
+    /// `None` for the build.
+    pub thread: Option<ThreadKey>,
+    pub edits: Vec<Edit>,
+    pub says: String,
+    /// With no edits, the earlier fixes that settle this comment too.
+    pub rides_on: Vec<usize>,
+}
+
+/// A comment, or the build, and why it was not fixed.
+pub type Failure = (Option<ThreadKey>, String);
+
+pub struct Fixer<'a> {
+    pub scratch: &'a Scratch,
+    /// The scratch worktree's code.
+    pub code: &'a Code<'a>,
+    pub tracked: Vec<String>,
+    pub is_guarded: &'a dyn Fn(&str) -> bool,
+    pub fixes: Vec<Fix>,
+    pub failures: Vec<Failure>,
+}
+
+/// Edits with the words for the reply, or why there are none.
+type Proposal = Result<(Vec<Edit>, String), String>;
+/// The files that may be edited, each with the line to show.
+type Places = Vec<(String, u32)>;
+
+impl Fixer<'_> {
+    pub fn mend_build(&mut self, asker: &mut Asker, situation: &Situation, changed: &[ChangedFile]) -> Result<()> {
+        let told = situation
+            .failing()
+            .filter(|build| situation.logs.contains_key(&build.name) || !build.summary.trim().is_empty());
+        let request: String = (told.take(5))
+            .map(|build| {
+                let log = situation.logs.get(&build.name).map_or("", String::as_str);
+                format!(
+                    "The build `{}` ended in {}. {}\n{log}\n",
+                    line(&build.name, 100),
+                    build.conclusion,
+                    line(&build.summary, 1000)
+                )
+            })
+            .collect();
+        if request.is_empty() {
+            self.failures.push((None, "there is no log to go by".to_owned()));
+            return Ok(());
+        }
+        let mut places: Places = named_in(&request, &self.tracked)
+            .into_iter()
+            .map(|(path, line)| (path.to_owned(), line.unwrap_or(1)))
+            .collect();
+        places.extend(
+            changed
+                .iter()
+                .map(|file| (file.path().to_owned(), file.diff.changed_positions().first().copied().unwrap_or(1))),
+        );
+        places.retain(|(path, _)| !(self.is_guarded)(path));
+        let questions = [self.question(&places, &request, asker)];
+        match proposal(&questions[0], self.code.ask(asker, "Mending the build", &questions)?.pop().flatten()) {
+            Ok((edits, says)) if !edits.is_empty() => {
+                self.accept(Fix { thread: None, edits, says, rides_on: Vec::new() }).map(drop)?
+            }
+            Ok((_, reason)) | Err(reason) => self.failures.push((None, reason)),
+        }
+        Ok(())
+    }
+
+    pub fn settle(&mut self, mut asker: Option<&mut Asker>, mut waiting: Vec<(&Item, &Row)>) -> Result<()> {
+        for wave in 1..=MAX_WAVES {
+            // A duplicate waits for its twin, which will most likely settle it.
+            let keys: Vec<ThreadKey> = waiting.iter().map(|(item, _)| item.key).collect();
+            let has_twin = |row: &Row| wave == 1 && row.reading.duplicate_of.is_some_and(|twin| keys.contains(&twin));
+            let now: Vec<(&Item, &Row)> = waiting.extract_if(.., |(_, row)| !has_twin(row)).collect();
+            let proposals = self.propose(asker.as_deref_mut(), &now)?;
+            if asker.as_ref().is_some_and(|asker| !asker.unanswered.open.is_empty()) {
+                return Ok(());
+            }
+            let before = self.fixes.len();
+            for ((item, row), proposal) in now.into_iter().zip(proposals) {
+                let (edits, says) = match proposal {
+                    Ok(proposed) => proposed,
+                    Err(reason) => {
+                        self.failures.push((Some(item.key), reason));
+                        continue;
+                    }
+                };
+                let fix = self.fix(item, row, edits, says);
+                let overlaps =
+                    |earlier: &Fix| earlier.edits.iter().any(|other| fix.edits.iter().any(|edit| edit.overlaps(other)));
+                if fix.edits.is_empty() && fix.rides_on.is_empty() {
+                    self.failures.push((Some(item.key), format!("the code needs no change: {}", fix.says)));
+                } else if self.fixes[before..].iter().any(overlaps) || !self.accept(fix)? {
+                    waiting.push((item, row));
+                }
+            }
+        }
+        let left = waiting.iter().map(|(item, _)| (Some(item.key), "other fixes change the same lines".to_owned()));
+        self.failures.extend(left);
+        Ok(())
+    }
+
+    /// Edits that were already made are not made twice.
+    fn fix(&self, item: &Item, row: &Row, edits: Vec<Edit>, says: String) -> Fix {
+        let places = if edits.is_empty() { self.places(item, row) } else { Vec::new() };
+        let serves = |earlier: &Fix| match edits.is_empty() {
+            true => earlier.edits.iter().any(|edit| places.iter().any(|(path, _)| *path == edit.path)),
+            false => earlier.edits == edits,
+        };
+        let rides_on: Vec<usize> = (0..self.fixes.len()).filter(|at| serves(&self.fixes[*at])).collect();
+        Fix { thread: Some(item.key), edits: if rides_on.is_empty() { edits } else { Vec::new() }, says, rides_on }
+    }
+
+    /// A suggestion block needs no model. No edits means that the code needs none.
+    fn propose(&self, asker: Option<&mut Asker>, items: &[(&Item, &Row)]) -> Result<Vec<Proposal>> {
+        let suggested = |(item, row): &(&Item, &Row)| {
+            let (spot, code) = item.spot.as_ref().zip(item.suggestion())?;
+            let is_wanted = row.class() == Class::ApplySuggestion;
+            let text = self.scratch.read(&spot.path).filter(|_| is_wanted && self.tracked.contains(&spot.path))?;
+            Some((vec![Edit::suggested(spot, &text, &code)?], "applied your suggestion.".to_owned()))
+        };
+        let needs_model = |row: &Row| match row.class() {
+            Class::ApplySuggestion => "its suggestion does not apply to the file as it is now".to_owned(),
+            _ => "it has no suggestion block, and writing a fix needs a model".to_owned(),
+        };
+        let mut proposals: Vec<_> =
+            items.iter().map(|each| suggested(each).ok_or_else(|| needs_model(each.1))).collect();
+        let Some(asker) = asker else { return Ok(proposals) };
+        let (mut open, mut questions) = (Vec::new(), Vec::new());
+        for (at, (item, row)) in items.iter().enumerate() {
+            match self.places(item, row) {
+                _ if proposals[at].is_ok() => {}
+                places if places.is_empty() => {
+                    proposals[at] = Err("it refers to no plain text file that may be edited".to_owned())
+                }
+                places => {
+                    let request = shown::thread(item, |post| may_steer(item, post));
+                    questions.push(self.question(&places, &request, asker));
+                    open.push(at);
+                }
+            }
+        }
+        for ((at, question), answer) in
+            open.into_iter().zip(&questions).zip(self.code.ask(asker, "Writing fixes", &questions)?)
+        {
+            proposals[at] = proposal(question, answer);
+        }
+        Ok(proposals)
+    }
+
+    /// Its own file, those that it names, and the changed ones that the judge found it to be about.
+    fn places(&self, item: &Item, row: &Row) -> Places {
+        let own = item.spot.iter().filter_map(|spot| {
+            let file = ChangedFile::untouched(&spot.path, self.scratch.read(&spot.path)?);
+            Some((spot.path.clone(), *shown::lines_now(spot, &file).start()))
+        });
+        let words: String = item
+            .others
+            .iter()
+            .filter(|post| may_steer(item, post))
+            .fold(item.point.clone(), |words, post| words + " " + &post.body);
+        let named =
+            named_in(&words, &self.tracked).into_iter().map(|(path, line)| (path.to_owned(), line.unwrap_or(1)));
+        let mut places: Places =
+            own.chain(named).chain(row.reading.files.iter().map(|path| (path.clone(), 1))).collect();
+        let is_allowed = |path: &str| row.triaged.confirmed || !(self.is_guarded)(path);
+        places.retain(|(path, _)| is_allowed(path) && self.tracked.contains(path) && self.scratch.read(path).is_some());
+        places
+    }
+
+    fn question(&self, places: &Places, request: &str, asker: &Asker) -> WriteFix {
+        let (mut files, mut code) = (BTreeMap::new(), String::new());
+        let room = CODE_BYTES.min(asker.judge.max_input_bytes / 2) / places.len().clamp(1, FILES_SHOWN);
+        for (path, number) in places.iter().filter(|(path, _)| !self.code.withheld.is_match(path)) {
+            let Some(text) = self.scratch.read(path).filter(|_| files.len() < MAX_FILES && !files.contains_key(path))
+            else {
+                continue;
+            };
+            if files.len() < FILES_SHOWN {
+                code += &ChangedFile::untouched(path, text.clone()).around(&(*number..=*number), room);
+            }
+            files.insert(path.clone(), text);
+        }
+        WriteFix::new(&code, request, files)
+    }
+
+    fn accept(&mut self, fix: Fix) -> Result<bool> {
+        let applies = apply(self.scratch, &fix.edits)?;
+        self.fixes.extend(applies.then_some(fix));
+        Ok(applies)
+    }
+}
+
+/// Makes all of the edits, or none.
+pub fn apply(scratch: &Scratch, edits: &[Edit]) -> Result<bool> {
+    let mut texts: BTreeMap<&str, String> = BTreeMap::new();
+    for edit in edits {
+        let text = texts.remove(&*edit.path).or_else(|| scratch.read(&edit.path));
+        let Some(edited) = text.and_then(|text| edit.apply(&text)) else { return Ok(false) };
+        texts.insert(&edit.path, edited);
+    }
+    texts.iter().try_for_each(|(path, text)| scratch.write(path, text)).map(|()| true)
+}
+
+/// Anyone can reply in a thread, and what a passer-by says must not shape the fix.
+fn may_steer(item: &Item, post: &Post) -> bool {
+    post.author == item.post.author || post.association == Association::Writer
+}
+
+fn proposal(question: &WriteFix, answer: Option<Answer>) -> Proposal {
+    let answer = answer.ok_or("the fix was not judged")?;
+    let says = clip(&one_line(&answer.reply), 600);
+    match answer.verdict {
+        Verdict::Cannot => Err(format!("the judge could not fix it: {says}")),
+        _ => Ok((question.edits(&answer)?, says)),
+    }
+}

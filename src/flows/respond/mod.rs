@@ -1,0 +1,191 @@
+//! `respond`: triage a pull request's comments, fix what is right in one commit, push it, and answer each thread once.
+
+mod decisions;
+mod deliver;
+mod fixes;
+mod prepare;
+mod rebase;
+mod session;
+mod shown;
+mod situation;
+mod triage;
+mod verify;
+
+use std::time::Duration;
+
+pub use self::decisions::{Choice, Overrides};
+use self::deliver::Courier;
+pub use self::deliver::Delivered;
+use self::session::{Passed, Session};
+use self::situation::{Situation, current_pull};
+use super::learn::Judging;
+use super::pause::Pause;
+use super::project::Project;
+use crate::domain::error::{Error, Result};
+use crate::domain::live::Health;
+use crate::domain::pull::PullState;
+use crate::domain::respond::journal::{Journal, Row};
+use crate::forge::locate::ForgeChoice;
+use crate::forge::{self, Forge};
+use crate::judge::asker::{Asker, Unanswered};
+use crate::judge::host::OpenQuestion;
+use crate::judge::spending::Spent;
+use crate::repo::branch::Branch;
+use crate::repo::plans::Shelf;
+use crate::repo::store::Store;
+use crate::repo::user_config::VerifyCommands;
+
+pub struct Options {
+    /// `None` is the current branch's.
+    pub number: Option<u64>,
+    pub choice: ForgeChoice,
+    pub overrides: Overrides,
+    pub outdated: bool,
+    pub dry_run: bool,
+    pub verify: VerifyCommands,
+    pub max_wait: Duration,
+    /// `None` is the built-in judge.
+    pub judging: Option<Judging>,
+    pub restart: bool,
+}
+
+pub trait User: Send {
+    /// Before anything is done.
+    fn present(&mut self, table: &Table);
+    /// Asks about the rows that wait for a decision, while the fixes are under way. Returns those that got one.
+    fn ask(&mut self, rows: &[Row]) -> Vec<(usize, Choice)>;
+}
+
+pub struct Table {
+    pub number: u64,
+    /// `None` when an earlier run is only being finished.
+    pub health: Option<Health>,
+    /// Whether a failing build, and conflicts, would be worked on.
+    pub mends_build: bool,
+    pub rebases: bool,
+    pub rows: Vec<Row>,
+    /// How many outdated threads were left out.
+    pub outdated: usize,
+}
+
+pub enum Ended {
+    Responded(Box<Responded>),
+    /// With the table, once the comments have been read.
+    Waiting(Vec<OpenQuestion>, Option<Table>),
+    Estimated {
+        items: usize,
+        cost: Spent,
+    },
+}
+
+pub struct Responded {
+    pub table: Table,
+    pub delivered: Delivered,
+    pub spent: Spent,
+    pub unanswered: Unanswered,
+}
+
+pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Result<Ended> {
+    let git = &project.workspace.git;
+    let mut forge = forge::connect(&options.choice, git, options.max_wait, project.progress)?;
+    project.progress.stage("Reading the pull request", None);
+    let number = options.number.map_or_else(|| current_pull(forge.as_mut(), git), Ok)?;
+    let only_looks = options.dry_run || options.judging.as_ref().is_some_and(|judging| judging.estimate);
+    let _lock = (!only_looks).then(|| project.workspace.respond_lock(number)).transpose()?;
+    let store = match only_looks && options.judging.is_none() {
+        true => Store::open_existing(&project.workspace.store_path())?,
+        false => Some(project.store()?),
+    };
+    let shelf = &Shelf { workspace: &project.workspace, store: store.as_ref() };
+    let mut journal = shelf.load(number)?.unwrap_or_else(|| Journal::new(number, project.now));
+    let courier = Courier { project, shelf, max_wait: options.max_wait };
+    if !only_looks && is_unfinished(&courier, forge.as_mut(), &mut journal, options)? {
+        project.progress.notice("Finishing the run that was cut short. Run it again afterwards for anything new.");
+        let delivered = courier.deliver(forge.as_mut(), &mut journal)?;
+        let rows = journal
+            .threads
+            .into_iter()
+            .filter(|row| delivered.replies.iter().any(|posted| posted.thread == row.key()))
+            .collect();
+        let table = Table { number, health: None, mends_build: false, rebases: false, rows, outdated: 0 };
+        return Ok(Ended::Responded(Box::new(Responded {
+            table,
+            delivered,
+            spent: Spent::default(),
+            unanswered: Unanswered::default(),
+        })));
+    }
+
+    let model = options.judging.as_ref().zip(store.as_ref());
+    let pause = model
+        .map(|(_, store)| {
+            Pause::new(project, store, "respond", &(number, format!("{:?}", options.choice), options.dry_run))
+        })
+        .transpose()?;
+    let resumed = pause.as_ref().filter(|_| !options.restart).map(Pause::resume::<Situation>).transpose()?.flatten();
+    // Once the user has moved the branch on, what was pinned is of a head that is no more.
+    let resumed = resumed.filter(|(pinned, _)| only_looks || Branch::of(git, &pinned.live).is_ok());
+    resumed.iter().for_each(|_| {
+        project
+            .progress
+            .notice("Going on with the run that waited for answers. `--restart` reads the pull request again.")
+    });
+    let read =
+        || Situation::read(forge.as_mut(), git, number, model.is_some()).map(|situation| (situation, Spent::default()));
+    let (situation, spent) = resumed.map_or_else(read, Ok)?;
+    if !only_looks {
+        if situation.live.pull.state != PullState::Open {
+            return Err(Error::failed(
+                format!("#{number} is closed"),
+                "reopen it, or look at its comments with `--dry-run`",
+            ));
+        }
+        Branch::of(git, &situation.live)?;
+    }
+    let mut asker = (model.zip(pause.as_ref())).map(|((judging, store), pause)| {
+        Asker::new(&judging.judge, store, &pause.mailbox, judging.budget, project.progress)
+    });
+    asker.iter_mut().for_each(|asker| asker.spent = spent);
+
+    let passed = Session { project, options, situation: &situation, journal: &mut journal, user }.run(asker.as_mut());
+    if let Ok(Passed::Ready { delivery, .. }) = &passed {
+        journal.pending =
+            Some(delivery.clone()).filter(|delivery| delivery.push.is_some() || !delivery.replies.is_empty());
+    }
+    if !only_looks && (!journal.threads.is_empty() || journal.pending.is_some()) {
+        shelf.save(&mut journal)?;
+    }
+    let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
+    let (table, problems) = match passed? {
+        Passed::Estimated { items, cost } => return Ok(Ended::Estimated { items, cost }),
+        Passed::Ready { table, problems, .. } => (Some(table), problems),
+        Passed::Triaged(table) => (Some(table), Vec::new()),
+        Passed::Unread => (None, Vec::new()),
+    };
+    match table {
+        Some(table) if unanswered.open.is_empty() => {
+            pause.iter().for_each(Pause::end);
+            let mut delivered =
+                if only_looks { Delivered::default() } else { courier.deliver(forge.as_mut(), &mut journal)? };
+            delivered.problems.splice(..0, problems);
+            Ok(Ended::Responded(Box::new(Responded { table, delivered, spent, unanswered })))
+        }
+        table => {
+            pause.iter().try_for_each(|pause| pause.hold(&situation, spent))?;
+            Ok(Ended::Waiting(unanswered.open, table))
+        }
+    }
+}
+
+/// What has been pushed is owed its replies, come what may. What has not is dropped if the user now wants otherwise.
+fn is_unfinished(courier: &Courier, forge: &mut dyn Forge, journal: &mut Journal, options: &Options) -> Result<bool> {
+    let Some(pending) = &journal.pending else { return Ok(false) };
+    let has_second_thoughts = options.restart || options.overrides.differ_from(journal);
+    let goes_on = match &pending.push {
+        Some(push) if push.is_done => !options.restart,
+        Some(push) => !has_second_thoughts || courier.has_landed(&forge.live(journal.pr)?, push),
+        None => !has_second_thoughts,
+    };
+    journal.pending = journal.pending.take().filter(|_| goes_on);
+    Ok(goes_on)
+}

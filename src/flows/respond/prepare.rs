@@ -1,0 +1,187 @@
+//! Makes everything ready in a scratch worktree: the rebase, the fixes, one commit and the replies. Nothing leaves.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use globset::GlobSet;
+
+use super::fixes::{Failure, Fix, Fixer};
+use super::rebase::rebase;
+use super::situation::Situation;
+use super::verify::Verifier;
+use crate::domain::error::{Error, Result};
+use crate::domain::listing::ChangedFile;
+use crate::domain::promotion::plan::Class;
+use crate::domain::respond::items::Item;
+use crate::domain::respond::journal::{Delivery, Push, Row};
+use crate::domain::respond::reply;
+use crate::domain::text::{clip, inert_post};
+use crate::domain::{pattern, secrets};
+use crate::flows::lookup::Code;
+use crate::flows::project::Project;
+use crate::judge::asker::Asker;
+use crate::repo::branch::Branch;
+use crate::repo::scratch::Scratch;
+use crate::repo::snapshot::{Snapshot, Version};
+
+pub struct Workshop<'a> {
+    pub project: &'a Project<'a>,
+    pub situation: &'a Situation,
+    pub changed: &'a [ChangedFile],
+    pub withheld: &'a GlobSet,
+    pub is_guarded: &'a dyn Fn(&str) -> bool,
+    pub mends_build: bool,
+    pub rebases: bool,
+    pub verify: Option<&'a str>,
+    /// Made when it is first needed.
+    pub scratch: OnceCell<Scratch>,
+}
+
+/// Fixes that have been written and not yet verified.
+#[derive(Default)]
+pub struct Draft {
+    /// The rebased head.
+    rebased: Option<String>,
+    fixes: Vec<Fix>,
+    failures: Vec<Failure>,
+    problems: Vec<Error>,
+}
+
+impl Workshop<'_> {
+    /// Asks all that the fixes need. Asked again with more rows, it pays only for those.
+    pub fn draft(&self, mut asker: Option<&mut Asker>, items: &[&Item], rows: &[Row]) -> Result<Draft> {
+        let Situation { live, onto, .. } = self.situation;
+        let wanted: Vec<(&Item, &Row)> =
+            items.iter().copied().zip(rows).filter(|(_, row)| row.class().is_fix()).collect();
+        let (onto, mends_build) =
+            (onto.as_ref().filter(|_| self.rebases), self.mends_build && self.situation.failing().next().is_some());
+        let mut draft = Draft::default();
+        if wanted.is_empty() && onto.is_none() && !mends_build {
+            return Ok(draft);
+        }
+        let scratch = self.scratch()?;
+        scratch.reset(&live.head.commit)?;
+        let is_waiting =
+            |asker: &Option<&mut Asker>| asker.as_ref().is_some_and(|asker| !asker.unanswered.open.is_empty());
+        if let Some(onto) = onto {
+            self.project.progress.stage("Rebasing", None);
+            match rebase(scratch, onto, asker.as_deref_mut())? {
+                Ok(()) => draft.rebased = Some(scratch.head()?).filter(|head| *head != live.head.commit),
+                Err(reason) => {
+                    scratch.reset(&live.head.commit)?;
+                    draft.problems.push(not_rebased(&reason));
+                }
+            }
+        }
+        let head = &Snapshot::new(&scratch.workspace, Version::Worktree)?;
+        let code = &Code { head, changed: &[], withheld: self.withheld.clone() };
+        let tracked =
+            scratch.workspace.git.run(&["ls-files", "-z"])?.split_terminator('\0').map(str::to_owned).collect();
+        let mut fixer =
+            Fixer { scratch, code, tracked, is_guarded: self.is_guarded, fixes: Vec::new(), failures: Vec::new() };
+        let may_ask = mends_build && !is_waiting(&asker);
+        match asker.as_deref_mut() {
+            Some(asker) if may_ask => fixer.mend_build(asker, self.situation, self.changed)?,
+            None if mends_build => fixer.failures.push((None, "that needs a model".to_owned())),
+            _ => {}
+        }
+        if !is_waiting(&asker) {
+            fixer.settle(asker, wanted)?;
+        }
+        Ok(Draft { fixes: fixer.fixes, failures: fixer.failures, ..draft })
+    }
+
+    /// Verifies and commits. A row whose fix fell is handed back to the user, and is named among the problems.
+    pub fn finish(&self, draft: Draft, items: &[&Item], rows: &mut [Row]) -> Result<(Delivery, Vec<Error>)> {
+        let Draft { mut rebased, fixes, mut failures, mut problems } = draft;
+        let (live, workspace) = (&self.situation.live, &self.project.workspace);
+        let mut kept: Vec<&Fix> = Vec::new();
+        if rebased.is_some() || !fixes.is_empty() {
+            let log = workspace.private_dir().join(format!("verify-{}.log", live.pull.number));
+            let verifier = Verifier {
+                scratch: self.scratch()?,
+                start: rebased.as_deref().unwrap_or(&live.head.commit),
+                fixes: &fixes,
+                command: self.verify,
+                checkout: workspace.worktree().unwrap_or(&log),
+                log: log.clone(),
+                progress: self.project.progress,
+            };
+            match verifier.sift(&mut failures)? {
+                Some(passing) => kept = passing.into_iter().map(|at| &fixes[at]).collect(),
+                None => problems.extend(
+                    rebased
+                        .take()
+                        .map(|_| not_rebased(&format!("the verify command fails after it; see {}", log.display()))),
+                ),
+            }
+        }
+        for (thread, reason) in failures {
+            let what = thread.map_or("the build".to_owned(), |thread| thread.to_string());
+            problems.push(Error::failed(
+                format!("{what} was not fixed: {reason}"),
+                "fix it by hand, or pass `--skip` with its id",
+            ));
+            rows.iter_mut().filter(|row| Some(row.key()) == thread).for_each(|row| row.hold(reason.clone()));
+        }
+        let push = self.commit(&kept, rebased)?;
+        let answer = |(item, row): (&&Item, &Row)| match (kept.iter().find(|fix| fix.thread == Some(item.key)), &push) {
+            (Some(fix), Some(push)) => Some(reply::fixed(item, row, &push.to, &fix.says)),
+            _ => (row.class() == Class::PushBack).then(|| reply::pushed_back(item, row)),
+        };
+        let replies = items.iter().zip(&*rows).filter_map(answer).collect();
+        Ok((Delivery { push, replies }, problems))
+    }
+
+    fn commit(&self, fixes: &[&Fix], rebased: Option<String>) -> Result<Option<Push>> {
+        let (live, git) = (&self.situation.live, &self.project.workspace.git);
+        let files: BTreeSet<&String> = fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.path).collect();
+        let files: Vec<String> = files.into_iter().cloned().collect();
+        let committed = (!files.is_empty()).then(|| self.scratch()?.commit(&files, &message(fixes))).transpose()?;
+        let Some(to) = committed.or(rebased.clone()) else { return Ok(None) };
+        let (number, from) = (live.pull.number, live.head.commit.clone());
+        let backup = rebased.map(|_| format!("refs/precedent/backup/{number}/{from:.10}"));
+        backup.iter().try_for_each(|name| git.run(&["update-ref", name, &from]).map(drop))?;
+        // The commit is on no branch yet, and must outlast a kill and a `git gc`.
+        git.run(&["update-ref", &prepared_ref(number), &to])?;
+        let build_fix = fixes.iter().find(|fix| fix.thread.is_none()).map(|fix| fix.says.clone());
+        Ok(Some(Push { remote: Branch::remote(git, live)?, from, to, backup, files, build_fix, is_done: false }))
+    }
+
+    fn scratch(&self) -> Result<&Scratch> {
+        if let Some(scratch) = self.scratch.get() {
+            return Ok(scratch);
+        }
+        let live = &self.situation.live;
+        let scratch = Scratch::new(&self.project.workspace, live.pull.number, &live.head.commit)?;
+        Ok(self.scratch.get_or_init(|| scratch))
+    }
+}
+
+pub fn prepared_ref(pr: u64) -> String {
+    format!("refs/precedent/prepared/{pr}")
+}
+
+fn not_rebased(reason: &str) -> Error {
+    Error::failed(format!("the branch was not rebased: {reason}"), "rebase it by hand; `--skip rebase` leaves it alone")
+}
+
+fn message(fixes: &[&Fix]) -> String {
+    let subject = match (fixes.iter().any(|fix| fix.thread.is_none()), fixes.iter().any(|fix| fix.thread.is_some())) {
+        (true, true) => "Fix the build and address review comments",
+        (true, false) => "Fix the build",
+        _ => "Address review comments",
+    };
+    let item = |fix: &&Fix| {
+        let words = inert_post(&clip(&secrets::mask(&format!("{}: {}", fix.edits.first()?.path, fix.says)), 400));
+        // In a commit message, "fixes #12" closes an issue and "[skip ci]" turns the build off.
+        let words = pattern!(r"#(\d)").replace_all(&words, "# $1").replace("\\[", "(").replace(['[', ']'], " ");
+        Some(
+            textwrap::fill(
+                &words,
+                textwrap::Options::new(72).initial_indent("- ").subsequent_indent("  ").break_words(false),
+            ) + "\n",
+        )
+    };
+    format!("{subject}\n\n{}", fixes.iter().filter_map(item).collect::<String>())
+}

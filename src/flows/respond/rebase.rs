@@ -1,0 +1,51 @@
+//! Rebases the scratch worktree on the base, with a judge for the conflicts.
+
+use crate::domain::error::{Error, Result};
+use crate::domain::respond::conflict::conflicts;
+use crate::domain::respond::paths::is_guarded;
+use crate::domain::text::{clip, one_line};
+use crate::judge::asker::Asker;
+use crate::judge::questions::resolve::ResolveConflicts;
+use crate::repo::scratch::{Rebase, Scratch};
+
+/// The inner error is why it was given up. The caller then resets the worktree.
+pub fn rebase(scratch: &Scratch, onto: &str, mut asker: Option<&mut Asker>) -> Result<Result<(), String>> {
+    let mut state = scratch.rebase(onto);
+    loop {
+        let (subject, paths) = match state {
+            Ok(Rebase::Done) => return Ok(Ok(())),
+            Ok(Rebase::Stopped { subject, paths }) => (subject, paths),
+            Err(Error { cause, .. }) => return Ok(Err(cause)),
+        };
+        let mut files = Vec::new();
+        for path in &paths {
+            match scratch.read(path).filter(|text| !conflicts(text).is_empty()) {
+                _ if is_guarded(path) => {
+                    return Ok(Err(format!("{path} conflicts, and CI configuration is left to you")));
+                }
+                Some(text) => files.push((path, text)),
+                None => {
+                    return Ok(Err(format!("{path} conflicts as a whole: it is binary, moved or deleted on one side")));
+                }
+            }
+        }
+        let Some(asker) = asker.as_deref_mut() else {
+            return Ok(Err(format!("{} conflicts, and settling that needs a model", paths[0])));
+        };
+        let questions: Vec<ResolveConflicts> =
+            files.iter().map(|(path, text)| ResolveConflicts::new(path, &subject, text)).collect();
+        for ((path, text), answer) in files.iter().zip(asker.ask("Settling conflicts", &questions)?) {
+            match answer {
+                Some(answer) if answer.settled => scratch.write(path, &answer.applied_to(text))?,
+                Some(answer) => {
+                    return Ok(Err(format!(
+                        "the judge could not settle {path}: {}",
+                        clip(&one_line(&answer.reason), 300)
+                    )));
+                }
+                None => return Ok(Err(format!("the conflict in {path} was not judged"))),
+            }
+        }
+        state = scratch.go_on();
+    }
+}

@@ -1,0 +1,209 @@
+//! One pass over a pull request's open items: triage, the user's say, and all that is made ready to deliver.
+
+use std::cell::OnceCell;
+use std::thread;
+
+use super::decisions::{self, BUILD, Choice, REBASE};
+use super::prepare::{Draft, Workshop};
+use super::situation::Situation;
+use super::triage::Triage;
+use super::{Options, Table, User};
+use crate::domain::body::Body;
+use crate::domain::error::{Error, Result};
+use crate::domain::promotion::plan::Class;
+use crate::domain::respond::items::{Item, items};
+use crate::domain::respond::journal::{Delivery, Journal, Reading, Row};
+use crate::domain::respond::paths::is_guarded;
+use crate::domain::scope;
+use crate::flows::lookup::Code;
+use crate::flows::precedents::Precedents;
+use crate::flows::project::Project;
+use crate::flows::subject::Subject;
+use crate::judge::asker::Asker;
+use crate::judge::spending::Spent;
+use crate::repo::base_rules::BaseRules;
+use crate::repo::tree::RuleFiles;
+
+pub struct Session<'a> {
+    pub project: &'a Project<'a>,
+    pub options: &'a Options,
+    pub situation: &'a Situation,
+    pub journal: &'a mut Journal,
+    pub user: &'a mut dyn User,
+}
+
+pub enum Passed {
+    Estimated {
+        items: usize,
+        cost: Spent,
+    },
+    /// The judge has yet to read the comments.
+    Unread,
+    /// It stops here: it is a dry run, or the judge has yet to write fixes.
+    Triaged(Table),
+    Ready {
+        table: Table,
+        delivery: Delivery,
+        problems: Vec<Error>,
+    },
+}
+
+impl Session<'_> {
+    pub fn run(&mut self, mut asker: Option<&mut Asker>) -> Result<Passed> {
+        let Self { project, options, situation, .. } = *self;
+        let live = &situation.live;
+        let (ledger, config) = project.as_of(Some(&live.base.commit))?;
+        let people = config.people(&ledger);
+        let all = items(live, &people);
+        let choices = options.overrides.choices(&all)?;
+        let choice = |item: &Item| choices.iter().find(|(key, _)| *key == item.key).map(|(_, choice)| choice.clone());
+        let is_due = |item: &Item| {
+            !item.is_answered
+                && (options.outdated
+                    || !item.is_outdated
+                    || self.earlier(item).is_some_and(|row| row.triaged.confirmed))
+        };
+        let (open, closed): (Vec<&Item>, Vec<&Item>) =
+            all.iter().partition(|item| choice(item).map_or(is_due(item), |choice| !confirms(item, &choice)));
+
+        let subject = &Subject::of_pull(&project.workspace, live, None, None)?;
+        let rule_files = RuleFiles::new(&[config.rule_files.clone(), ledger.promoted_files()].concat());
+        let (rules, threads) = (&BaseRules::read(&subject.base, &rule_files)?, project.threads()?);
+        let precedents = &Precedents::new(&ledger, &people, &threads, Some(live.pull.number));
+        let code = &Code {
+            head: &subject.head,
+            changed: &subject.files,
+            withheld: scope::compile(&config.review.skip).unwrap_or_default(),
+        };
+        let triage = Triage { live, subject, code, rules, precedents, all: &all };
+        let mut readings: Vec<Option<Reading>> = open.iter().map(|item| self.known(item)).collect();
+        if let Some(asker) = asker.as_deref_mut() {
+            let is_bare = |item: &Item| Body::parse(&item.point).is_bare() && item.others.is_empty();
+            let unread: Vec<usize> =
+                (0..open.len()).filter(|at| readings[*at].is_none() && !is_bare(open[*at])).collect();
+            let wanted: Vec<&Item> = unread.iter().map(|at| open[*at]).collect();
+            if options.judging.as_ref().is_some_and(|judging| judging.estimate) {
+                return Ok(Passed::Estimated { items: wanted.len(), cost: triage.estimate(asker, &wanted)? });
+            }
+            unread.into_iter().zip(triage.read(asker, &wanted)?).for_each(|(at, reading)| readings[at] = reading);
+            if !asker.unanswered.open.is_empty() {
+                return Ok(Passed::Unread);
+            }
+        }
+
+        let by_model = asker.is_some();
+        let is_guarded = |path: &str| is_guarded(path) || rule_files.has(path) || rules.has(path);
+        let row = |(item, reading): (&&Item, Option<Reading>)| {
+            let mut row =
+                decisions::row(item, reading.unwrap_or_else(|| decisions::unread(item)), by_model, is_guarded);
+            choice(item)
+                .or_else(|| self.earlier_choice(item))
+                .into_iter()
+                .for_each(|choice| decisions::decide(&mut row, item, choice));
+            row
+        };
+        let mut table = Table {
+            number: live.pull.number,
+            health: Some(situation.health.clone()),
+            mends_build: options.overrides.allows(BUILD, by_model),
+            rebases: options.overrides.allows(REBASE, by_model),
+            rows: open.iter().zip(readings).map(row).collect(),
+            outdated: closed.iter().filter(|item| item.is_outdated && !item.is_answered).count(),
+        };
+        self.user.present(&table);
+        if options.dry_run {
+            return Ok(Passed::Triaged(table));
+        }
+        for (item, choice) in closed.iter().filter_map(|item| Some((item, choice(item)?))) {
+            let mut row = self
+                .earlier(item)
+                .cloned()
+                .unwrap_or_else(|| decisions::row(item, decisions::unread(item), false, is_guarded));
+            decisions::decide(&mut row, item, choice);
+            self.journal.record(&[row], project.now);
+        }
+
+        let verify = options.verify.for_repository(&live.repository);
+        let (mends_build, rebases, withheld) = (table.mends_build, table.rebases, &code.withheld);
+        let workshop = Workshop {
+            project,
+            situation,
+            changed: &subject.files,
+            withheld,
+            is_guarded: &is_guarded,
+            mends_build,
+            rebases,
+            verify,
+            scratch: OnceCell::new(),
+        };
+        let draft = self.draft_while_asking(&workshop, asker.as_deref_mut(), &open, &mut table.rows);
+        self.journal.record(&table.rows, project.now);
+        let draft = draft?;
+        if asker.is_some_and(|asker| !asker.unanswered.open.is_empty()) {
+            return Ok(Passed::Triaged(table));
+        }
+        let (delivery, problems) = workshop.finish(draft, &open, &mut table.rows)?;
+        self.journal.record(&table.rows, project.now);
+        Ok(Passed::Ready { table, delivery, problems })
+    }
+
+    fn draft_while_asking(
+        &mut self,
+        workshop: &Workshop,
+        mut asker: Option<&mut Asker>,
+        items: &[&Item],
+        rows: &mut [Row],
+    ) -> Result<Draft> {
+        let (user, shown) = (&mut *self.user, &*rows);
+        let (draft, choices) = thread::scope(|scope| {
+            let asking = scope.spawn(move || user.ask(shown));
+            (workshop.draft(asker.as_deref_mut(), items, shown), asking.join().unwrap_or_default())
+        });
+        let has_more_fixes = choices.iter().any(|(_, choice)| *choice == Choice::Fix);
+        choices.into_iter().for_each(|(at, choice)| decisions::decide(&mut rows[at], items[at], choice));
+        match asker {
+            // The calling agent is given the further questions on the next run.
+            Some(asker) if !asker.unanswered.open.is_empty() => draft,
+            asker if has_more_fixes => draft.and_then(|_| workshop.draft(asker, items, rows)),
+            _ => draft,
+        }
+    }
+
+    /// Its row in the plan, unless someone has spoken since.
+    fn earlier(&self, item: &Item) -> Option<&Row> {
+        self.journal.row(item.key).filter(|row| row.fingerprint == item.fingerprint())
+    }
+
+    fn earlier_choice(&self, item: &Item) -> Option<Choice> {
+        let row = self.earlier(item).filter(|row| row.triaged.confirmed)?;
+        match row.class() {
+            Class::Fix | Class::ApplySuggestion => Some(Choice::Fix),
+            Class::PushBack => Some(Choice::PushBack(Some(row.reading.rebuttal.clone()))),
+            Class::Skip => Some(Choice::Skip),
+            Class::Ask => None,
+        }
+    }
+
+    /// A score stays as it was shown until the thread or the code changes. Our own commit does not count as a change.
+    fn known(&self, item: &Item) -> Option<Reading> {
+        let reading = &self.earlier(item)?.reading;
+        let head = &self.situation.live.head.commit;
+        let is_ours = |read_at: &String| {
+            self.journal.pushes.iter().skip_while(|push| push.from != *read_at).any(|push| push.to == *head)
+        };
+        reading
+            .read_at
+            .as_ref()
+            .filter(|read_at| !self.options.restart && (*read_at == head || is_ours(read_at)))
+            .map(|_| reading.clone())
+    }
+}
+
+/// The user only stands behind what has been posted already, or has nothing more posted.
+fn confirms(item: &Item, choice: &Choice) -> bool {
+    match (item.last_answer().filter(|_| item.is_answered), choice) {
+        (Some(class), Choice::Fix) => class.is_fix(),
+        (Some(class), Choice::PushBack(_)) => class == Class::PushBack,
+        _ => false,
+    }
+}

@@ -1,0 +1,63 @@
+//! A comment and its thread as a judge is shown them. Who wrote it is left out, since code weighs that.
+
+use std::ops::RangeInclusive;
+
+use crate::domain::body::Body;
+use crate::domain::hunk::Spot;
+use crate::domain::listing::ChangedFile;
+use crate::domain::pull::Post;
+use crate::domain::respond::items::Item;
+use crate::domain::review::anchor::locate;
+use crate::domain::text::printable;
+use crate::judge::questions::excerpt::line;
+
+const MAX_REPLIES: usize = 10;
+const MAX_BLOCK_LINES: usize = 80;
+
+pub fn place(item: &Item) -> String {
+    match &item.spot {
+        Some(Spot { path, line: Some(number), .. }) => format!("{}:{number}", line(path, 300)),
+        Some(Spot { path, .. }) => line(path, 300),
+        None => "in a review's summary".to_owned(),
+    }
+}
+
+/// With those of the last replies that are `wanted`.
+pub fn thread(item: &Item, wanted: impl Fn(&Post) -> bool) -> String {
+    let mut text = format!("place: {}\n", place(item));
+    if let Some(spot) = item.spot.as_ref().filter(|spot| !spot.commented.is_empty()) {
+        let state = if spot.removed {
+            "removed code"
+        } else if item.is_outdated {
+            "code that has changed since"
+        } else {
+            "code"
+        };
+        text += &format!("on this {state}: {}\n", line(&spot.code(), 600));
+    }
+    text += &said("reviewer", &item.point, 3000);
+    for post in item.others.iter().skip(item.others.len().saturating_sub(MAX_REPLIES)).filter(|post| wanted(post)) {
+        text += &said(if post.author == item.post.author { "reviewer" } else { "reply" }, &post.body, 800);
+    }
+    text
+}
+
+fn said(speaker: &str, markdown: &str, limit: usize) -> String {
+    let Body { prose, suggestion, code_blocks, .. } = Body::parse(markdown);
+    let blocks = code_blocks
+        .iter()
+        .take(3)
+        .map(|code| ("with this code", code))
+        .chain(suggestion.iter().map(|code| ("with this suggestion block", code)));
+    let rows =
+        |code: &str| code.lines().take(MAX_BLOCK_LINES).map(|row| format!("|{}\n", printable(row))).collect::<String>();
+    format!("{speaker}: {}\n", line(&prose, limit))
+        + &blocks.map(|(label, code)| format!("{label}:\n{}", rows(code))).collect::<String>()
+}
+
+/// Where the commented code is in the file by now.
+pub fn lines_now(spot: &Spot, file: &ChangedFile) -> RangeInclusive<u32> {
+    let last = spot.line.unwrap_or_else(|| file.diff.changed_positions().first().copied().unwrap_or(1));
+    let first = last.saturating_sub(u32::try_from(spot.commented.len().saturating_sub(1)).unwrap_or(0));
+    locate(file, &spot.code(), first).map_or(last..=last, |place| place.lines)
+}

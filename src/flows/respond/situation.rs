@@ -1,0 +1,83 @@
+//! What a run reads from the forge, once.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::error::{Error, Result};
+use crate::domain::live::{Build, BuildState, Health, LivePull};
+use crate::domain::respond::build_log;
+use crate::domain::text::one_line;
+use crate::forge::Forge;
+use crate::repo::branch::{self, Branch};
+use crate::repo::git::Git;
+use crate::repo::pull_refs;
+use crate::repo::remotes::{names_for, remotes};
+
+/// A matrix fails many times for one reason.
+const MAX_LOGS: usize = 3;
+const LOG_BYTES: usize = 6000;
+
+#[derive(Serialize, Deserialize)]
+pub struct Situation {
+    pub live: LivePull,
+    pub health: Health,
+    /// The relevant part of each failing build's log, by its name.
+    pub logs: BTreeMap<String, String>,
+    /// Where the base branch is now, if the pull request conflicts with it.
+    pub onto: Option<String>,
+}
+
+impl Situation {
+    pub fn read(forge: &mut dyn Forge, git: &Git, number: u64, wants_logs: bool) -> Result<Self> {
+        let (live, health) = (forge.live(number)?, forge.health(number)?);
+        pull_refs::fetch(git, &live)?;
+        let mut situation = Self { live, health, logs: BTreeMap::new(), onto: None };
+        let jobs = situation.failing().filter_map(|build| Some((build.name.clone(), build.job?)));
+        for (name, job) in jobs.take(if wants_logs { MAX_LOGS } else { 0 }).collect::<Vec<_>>() {
+            situation.logs.extend(forge.log(job)?.map(|log| (name, build_log::relevant(&log, LOG_BYTES))));
+        }
+        if situation.health.is_mergeable == Some(false) {
+            // A forge gives the base as of the last push, and the conflict is with what came after.
+            let LivePull { repository, base, .. } = &situation.live;
+            let tip = names_for(git, repository)?.iter().find_map(|remote| branch::tip(git, remote, &base.branch));
+            let onto = tip.unwrap_or_else(|| base.commit.clone());
+            pull_refs::fetch_commit(git, repository, &onto, Some(&format!("refs/heads/{}", base.branch)))?;
+            situation.onto = Some(onto);
+        }
+        Ok(situation)
+    }
+
+    pub fn failing(&self) -> impl Iterator<Item = &Build> {
+        self.health.builds.iter().filter(|build| build.state == BuildState::Failing)
+    }
+}
+
+/// The open pull request of the branch that is checked out.
+pub fn current_pull(forge: &mut dyn Forge, git: &Git) -> Result<u64> {
+    let name_it = "name the pull request, as `precedent respond 12`";
+    let branch = Branch::current(git)?.ok_or_else(|| Error::failed("no branch is checked out", name_it))?;
+    let known = remotes(git)?;
+    for name in branch.names() {
+        let mut open = forge.open_from(&name)?;
+        // Many forks have a branch called `fix`.
+        let is_ours = |home: &Option<String>| {
+            known.iter().any(|remote| home.as_ref().is_some_and(|home| home.eq_ignore_ascii_case(&remote.slug)))
+        };
+        if open.iter().any(|(_, home)| is_ours(home)) {
+            open.retain(|(_, home)| is_ours(home));
+        }
+        match open[..] {
+            [] => {}
+            [(number, _)] => return Ok(number),
+            _ => {
+                let numbers: Vec<String> = open.iter().map(|(number, _)| format!("#{number}")).collect();
+                return Err(Error::failed(
+                    format!("`{}` has several open pull requests: {}", one_line(&name), numbers.join(", ")),
+                    name_it,
+                ));
+            }
+        }
+    }
+    Err(Error::failed(format!("the branch `{}` has no open pull request", branch.name), name_it))
+}

@@ -1,0 +1,211 @@
+//! Has a model establish the facts about each comment, and works out its score from them.
+
+use std::collections::BTreeSet;
+
+use super::shown;
+use crate::domain::body::Body;
+use crate::domain::error::Result;
+use crate::domain::listing::{self, ChangedFile};
+use crate::domain::live::LivePull;
+use crate::domain::pull::Association;
+use crate::domain::respond::items::Item;
+use crate::domain::respond::journal::Reading;
+use crate::domain::respond::paths::{self, CODEOWNERS};
+use crate::domain::respond::rubric::{Facts, Sum};
+use crate::domain::rules::rules_in;
+use crate::domain::secrets;
+use crate::domain::standing::Standing;
+use crate::domain::text::{clip, one_line};
+use crate::domain::thread::{Source, ThreadKey};
+use crate::flows::lookup::Code;
+use crate::flows::precedents::Precedents;
+use crate::flows::subject::Subject;
+use crate::judge::asker::Asker;
+use crate::judge::builtin::point::Point;
+use crate::judge::questions::excerpt::line;
+use crate::judge::questions::triage::{Answer, Asks, TriageComment};
+use crate::judge::spending::Spent;
+use crate::repo::base_rules::BaseRules;
+
+const CODE_BYTES: usize = 7000;
+const DIFF_BYTES: usize = 24_000;
+const MAX_RULES: usize = 12;
+const MAX_EARLIER: usize = 6;
+
+pub struct Triage<'a> {
+    pub live: &'a LivePull,
+    pub subject: &'a Subject<'a>,
+    pub code: &'a Code<'a>,
+    pub rules: &'a BaseRules,
+    pub precedents: &'a Precedents<'a>,
+    /// Answered ones too, since a comment can repeat one of those.
+    pub all: &'a [Item<'a>],
+}
+
+/// What the numbers in a question stand for.
+struct Listed<'a> {
+    earlier: Vec<&'a Item<'a>>,
+    refusals: Vec<String>,
+}
+
+impl Triage<'_> {
+    pub fn estimate(&self, asker: &Asker, items: &[&Item]) -> Result<Spent> {
+        asker.estimate_unanswered(&items.iter().map(|item| self.question(item, asker).0).collect::<Vec<_>>())
+    }
+
+    /// `None` for one that was not judged.
+    pub fn read(&self, asker: &mut Asker, items: &[&Item]) -> Result<Vec<Option<Reading>>> {
+        let (questions, listed): (Vec<_>, Vec<_>) = items.iter().map(|item| self.question(item, asker)).unzip();
+        let answers = self.code.ask(asker, "Reading the comments", &questions)?;
+        let owners = CODEOWNERS.iter().find_map(|path| self.subject.base.read(path)).unwrap_or_default();
+        let sum = |at: usize, answer: &Answer| self.sum(items[at], &listed[at], answer, &owners);
+        let mut readings: Vec<Option<Reading>> = (answers.iter().enumerate())
+            .map(|(at, answer)| {
+                answer.as_ref().map(|answer| self.reading(items[at], &listed[at], answer, sum(at, answer)))
+            })
+            .collect();
+
+        let is_borderline =
+            |at: &usize| readings[*at].as_ref().is_some_and(|it| it.sum.as_ref().is_some_and(Sum::is_borderline));
+        let borderline: Vec<usize> = (0..items.len()).filter(is_borderline).collect();
+        let again: Vec<TriageComment> =
+            borderline.iter().flat_map(|at| [1, 2].map(|sample| questions[*at].again(sample))).collect();
+        for (at, looks) in borderline.into_iter().zip(self.code.ask(asker, "Taking a second look", &again)?.chunks(2)) {
+            if let Some(reading) = &mut readings[at] {
+                reading.second_looks = looks.iter().flatten().map(|answer| sum(at, answer).score).collect();
+            }
+        }
+        Ok(readings)
+    }
+
+    fn sum(&self, item: &Item, listed: &Listed, answer: &Answer, codeowners: &str) -> Sum {
+        let by_bot = item.role.is_bot();
+        let is_owner = item.login().zip(item.path()).is_some_and(|(login, path)| paths::owns(codeowners, login, path));
+        Sum::of(Facts {
+            kind: answer.kind,
+            grounding: answer.grounding,
+            is_convention: answer.rule > 0 || answer.convention,
+            blocks: item.review.is_some_and(|review| self.live.blocking_reviews.contains(&review)),
+            by_maintainer: !by_bot && (item.post.association == Association::Writer || is_owner),
+            by_bot,
+            is_duplicate: numbered(&listed.earlier, answer.duplicate_of).is_some(),
+            is_preexisting: answer.preexisting,
+            was_rejected: answer.rejected > 0,
+        })
+    }
+
+    fn reading(&self, item: &Item, listed: &Listed, answer: &Answer, sum: Sum) -> Reading {
+        let words = |text: &str, limit| clip(&one_line(&secrets::mask(text)), limit);
+        let twin = numbered(&listed.earlier, answer.duplicate_of);
+        let was_made_inline = twin.is_some_and(|twin| {
+            item.key.source == Source::Review && twin.key.source == Source::Line && twin.review == item.review
+        });
+        let is_changed = |path: &&String| self.subject.files.iter().any(|file| file.path() == *path);
+        Reading {
+            read_at: Some(self.live.head.commit.clone()),
+            summary: words(&answer.summary, 100),
+            reason: words(&answer.reason, 500),
+            plan: match answer.asks {
+                _ if was_made_inline => "The same review made this point on a line.".to_owned(),
+                Asks::Nothing => "It asks for nothing.".to_owned(),
+                _ => words(&answer.plan, 400),
+            },
+            is_question: answer.asks == Asks::Answer,
+            second_looks: Vec::new(),
+            rebuttal: words(&answer.rebuttal, 1500),
+            settled_in: numbered(&listed.refusals, answer.rejected).filter(|_| !sum.kind.is_defect()).cloned(),
+            sum: Some(sum).filter(|_| answer.asks != Asks::Nothing && !was_made_inline),
+            duplicate_of: twin.map(|twin| twin.key),
+            suggestion_is_whole: answer.suggestion_is_whole(),
+            files: answer.files.iter().filter(is_changed).cloned().collect(),
+        }
+    }
+
+    fn question(&self, item: &Item, asker: &Asker) -> (TriageComment, Listed<'_>) {
+        let prose = Body::parse(&item.point).prose;
+        let words = Point::of_rule(&prose).words;
+        let shared = |text: &str| Point::of_rule(text).words.intersection(&words).count();
+        let (mut earlier, refusals) = (self.earlier(item, &shared), self.precedents.refusals_like(&prose, item.path()));
+        earlier.truncate(MAX_EARLIER);
+        let comments: Vec<String> = earlier
+            .iter()
+            .map(|other| format!("({}) {}", shown::place(other), line(&Body::parse(&other.point).prose, 300)))
+            .collect();
+        let points: Vec<String> = refusals.iter().map(|refusal| refusal.text.clone()).collect();
+        let code = self.code_for(item, asker.judge.max_input_bytes / 2);
+        let question = TriageComment::new(
+            &self.subject.summary,
+            &code,
+            &shown::thread(item, |_| true),
+            [&self.conventions(item, &shared), &comments, &points],
+        );
+        (question, Listed { earlier, refusals: refusals.iter().map(|refusal| refusal.url.clone()).collect() })
+    }
+
+    /// The comments before it that are on the same lines or share its words.
+    fn earlier(&self, item: &Item, shared: &impl Fn(&str) -> usize) -> Vec<&Item<'_>> {
+        let line = |item: &Item| item.spot.as_ref().and_then(|spot| spot.line).unwrap_or(0);
+        let before = self.all.iter().take_while(|other| other.key != item.key);
+        let mut alike: Vec<(usize, ThreadKey, &Item)> = before
+            .filter(|other| {
+                item.path().is_none() || (other.path() == item.path() && line(other).abs_diff(line(item)) <= 30)
+            })
+            .map(|other| {
+                (
+                    shared(&other.point)
+                        + 3 * usize::from(item.path().is_some() && line(other).abs_diff(line(item)) <= 3),
+                    other.key,
+                    other,
+                )
+            })
+            .filter(|(weight, ..)| *weight >= 2)
+            .collect();
+        alike.sort_by_key(|(weight, key, _)| (std::cmp::Reverse(*weight), *key));
+        alike.into_iter().map(|(.., other)| other).collect()
+    }
+
+    /// The adopted lessons and the written rules for its files that are most like it.
+    fn conventions(&self, item: &Item, shared: &impl Fn(&str) -> usize) -> Vec<String> {
+        let paths: Vec<&str> =
+            item.path().map_or_else(|| self.subject.files.iter().map(ChangedFile::path).collect(), |path| vec![path]);
+        let lessons = self
+            .precedents
+            .lessons_for(&paths)
+            .into_iter()
+            .filter(|ranked| ranked.assessment.standing == Standing::Adopted);
+        let mut all: Vec<String> =
+            lessons.map(|ranked| format!("(a lesson) {}", line(ranked.lesson.rule(), 300))).collect();
+        let written = self.rules.reaching(&paths).into_iter().flat_map(|(path, text)| rules_in(path, text));
+        all.extend(written.map(|rule| format!("({}) {}", line(&rule.file, 100), line(&rule.text, 300))));
+        if all.len() > MAX_RULES {
+            all.retain(|rule| shared(rule) > 0);
+            all.sort_by_cached_key(|rule| std::cmp::Reverse(shared(rule)));
+            all.truncate(MAX_RULES);
+        }
+        all
+    }
+
+    /// Around a line comment; for a review body, the diff, starting with the files that it names.
+    fn code_for(&self, item: &Item, room: usize) -> String {
+        if let Some(spot) = &item.spot {
+            let around = self
+                .code
+                .with_file(&spot.path, |file| Some(file.around(&shown::lines_now(spot, file), room.min(CODE_BYTES))));
+            return around.unwrap_or_else(|| "The file is gone.\n".to_owned());
+        }
+        let paths: Vec<String> = self.subject.files.iter().map(|file| file.path().to_owned()).collect();
+        let named: BTreeSet<&str> = paths::named_in(&item.point, &paths).into_iter().map(|(path, _)| path).collect();
+        let mut files: Vec<&ChangedFile> =
+            self.subject.files.iter().filter(|file| !self.code.withheld.is_match(file.path())).collect();
+        files.sort_by_key(|file| !named.contains(file.path()));
+        files.iter().take(200).fold(String::new(), |text, file| {
+            let rows = listing::shown(&file.rows(|_| false));
+            let fits = text.len() + rows.len() <= room.min(DIFF_BYTES);
+            format!("{text}{}{}", file.heading(), if fits { &rows } else { "⋮\n" })
+        })
+    }
+}
+
+fn numbered<T>(list: &[T], n: usize) -> Option<&T> {
+    list.get(n.checked_sub(1)?)
+}

@@ -1,0 +1,140 @@
+//! What are the facts about this review comment?
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::wants::{self, Curious, Want};
+use crate::domain::respond::reply::promises_follow_up;
+use crate::domain::respond::rubric::{Grounding, Type};
+use crate::domain::thread::vocabulary;
+use crate::judge::question::{Question, Tier, list, number, object, one_of, text, within, word, yes, yes_or_no};
+
+vocabulary! {
+    Asks { Change = "change", Answer = "answer", Nothing = "nothing" }
+}
+
+#[derive(Clone)]
+pub struct TriageComment {
+    input: String,
+    shared: usize,
+    /// How many rules, earlier comments and argued-down points are listed.
+    counts: [usize; 3],
+    sample: u8,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    pub reason: String,
+    #[serde(deserialize_with = "word")]
+    pub asks: Asks,
+    #[serde(rename = "type", deserialize_with = "word")]
+    pub kind: Type,
+    #[serde(deserialize_with = "word")]
+    pub grounding: Grounding,
+    pub rule: usize,
+    #[serde(deserialize_with = "yes")]
+    pub convention: bool,
+    #[serde(deserialize_with = "yes")]
+    pub preexisting: bool,
+    pub duplicate_of: usize,
+    pub rejected: usize,
+    pub summary: String,
+    pub plan: String,
+    suggestion: String,
+    pub files: Vec<String>,
+    pub rebuttal: String,
+    wants: Vec<Want>,
+}
+
+impl Answer {
+    pub fn suggestion_is_whole(&self) -> bool {
+        self.suggestion.trim().eq_ignore_ascii_case("whole")
+    }
+}
+
+impl TriageComment {
+    /// `lists` are the rules and lessons, the earlier comments, and the argued-down points, each entry on one line.
+    pub fn new(summary: &str, code: &str, thread: &str, lists: [&[String]; 3]) -> Self {
+        let mut input = format!("{summary}\n# Code\n\n{code}\n");
+        let shared = summary.len();
+        for (heading, entries) in
+            ["Rules and lessons", "Earlier comments", "Points that were argued down"].iter().zip(lists)
+        {
+            let rows: String = entries.iter().zip(1..).map(|(entry, n): (_, usize)| format!("{n} {entry}\n")).collect();
+            input.extend((!rows.is_empty()).then(|| format!("# {heading}\n\n{rows}\n")));
+        }
+        Self {
+            input: format!("{input}# The comment\n\n{thread}"),
+            shared,
+            counts: lists.map(<[String]>::len),
+            sample: 0,
+        }
+    }
+
+    /// The same question, to be answered afresh.
+    pub fn again(&self, sample: u8) -> Self {
+        Self { sample, ..self.clone() }
+    }
+}
+
+impl Question for TriageComment {
+    type Answer = Answer;
+    const KIND: &'static str = "triage-comment";
+    const TIER: Tier = Tier::Strong;
+    const INSTRUCTIONS: &'static str = include_str!("triage.md");
+
+    fn schema() -> Value {
+        object([
+            ("reason", text()),
+            ("asks", one_of(&["change", "answer", "nothing"])),
+            ("type", one_of(&["bug", "security", "valid_concern", "convention", "style", "scope_creep"])),
+            ("grounding", one_of(&["accurate", "unconfirmed", "generic", "misread"])),
+            ("rule", number()),
+            ("convention", yes_or_no()),
+            ("preexisting", yes_or_no()),
+            ("duplicate_of", number()),
+            ("rejected", number()),
+            ("summary", text()),
+            ("plan", text()),
+            ("suggestion", one_of(&["whole", "no"])),
+            ("files", list(text())),
+            ("rebuttal", text()),
+            ("wants", wants::schema()),
+        ])
+    }
+
+    fn input(&self) -> &str {
+        &self.input
+    }
+
+    fn shared_bytes(&self) -> usize {
+        self.shared
+    }
+
+    fn sample(&self) -> u8 {
+        self.sample
+    }
+
+    fn answer_tokens(&self) -> u64 {
+        400
+    }
+
+    fn check(&self, answer: &Answer) -> Result<(), String> {
+        if promises_follow_up(&answer.rebuttal) {
+            return Err("`rebuttal` speaks of later work; say only why it is not needed here".to_owned());
+        }
+        let cited =
+            [(answer.rule, "rule"), (answer.duplicate_of, "earlier comment"), (answer.rejected, "argued-down point")];
+        cited.into_iter().zip(self.counts).try_for_each(|((n, noun), count)| within((n > 0).then_some(n), count, noun))
+    }
+}
+
+impl Curious for TriageComment {
+    fn wants(answer: &Answer) -> &[Want] {
+        &answer.wants
+    }
+
+    fn with_more(&self, more: &str) -> Self {
+        Self { input: format!("{}{more}", self.input), ..*self }
+    }
+}

@@ -1,0 +1,145 @@
+//! A worktree of our own, in which to rebase, edit and commit. The user's is never touched, so their work is safe.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::files::{self, CHECK_DISK};
+use super::git::Git;
+use super::source_file;
+use super::workspace::Workspace;
+use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::text::clip;
+
+/// Settings of the user's that would move other branches, open an editor, or hide a conflict from the judge.
+const REBASE: &[&str] = &[
+    "-c",
+    "merge.conflictStyle=diff3",
+    "-c",
+    "rerere.enabled=false",
+    "-c",
+    "rebase.updateRefs=false",
+    "-c",
+    "rebase.autoSquash=false",
+    "-c",
+    "rebase.backend=merge",
+    "rebase",
+];
+
+/// Removed when it is dropped. What a killed run left is removed by the next.
+pub struct Scratch {
+    pub workspace: Workspace,
+    pub dir: PathBuf,
+    folder: PathBuf,
+    owner: Git,
+}
+
+/// Where a rebase stands.
+pub enum Rebase {
+    Done,
+    /// The commit with this subject conflicts in these files.
+    Stopped {
+        subject: String,
+        paths: Vec<String>,
+    },
+}
+
+impl Scratch {
+    /// It lies inside the checkout, where tools that look upward for installed packages find them.
+    pub fn new(workspace: &Workspace, pr: u64, commit: &str) -> Result<Self> {
+        let folder = workspace.locate(&format!(".precedent/scratch-{pr}"))?;
+        let (dir, owner) = (folder.join("tree"), workspace.git.clone());
+        remove(&owner, &folder);
+        files::write_atomic(&folder.join(".gitignore"), b"*\n")?;
+        let no_hooks = format!("core.hooksPath={}", folder.display());
+        owner.run(&[
+            "-c",
+            &no_hooks,
+            "worktree",
+            "add",
+            "--quiet",
+            "--force",
+            "--force",
+            "--detach",
+            &dir.to_string_lossy(),
+            commit,
+        ])?;
+        Ok(Self { workspace: Workspace::discover(&dir)?, dir, folder, owner })
+    }
+
+    pub fn head(&self) -> Result<String> {
+        self.workspace.git.run(&["rev-parse", "HEAD"])
+    }
+
+    /// `None` for anything but a plain text file, and for a path that goes through a link.
+    pub fn read(&self, path: &str) -> Option<String> {
+        source_file::read(&self.dir, path).ok().map(|file| file.text)
+    }
+
+    /// In the encoding that the file has.
+    pub fn write(&self, path: &str, text: &str) -> Result<()> {
+        source_file::read(&self.dir, path)
+            .or_fail(format_args!("cannot edit {path}"), CHECK_DISK)?
+            .rewrite(&self.dir, path, text)
+    }
+
+    /// Undoes every edit, and any rebase under way. What a build made stays.
+    pub fn reset(&self, commit: &str) -> Result<()> {
+        self.workspace.git.output(&["rebase", "--abort"])?;
+        self.workspace.git.run(&["reset", "--quiet", "--hard", commit]).map(drop)
+    }
+
+    /// With the user's identity, hooks and signature.
+    pub fn commit(&self, paths: &[String], message: &str) -> Result<String> {
+        let git = &self.workspace.git;
+        paths.iter().try_for_each(|path| git.run(&["--literal-pathspecs", "add", "--force", "--", path]).map(drop))?;
+        let file = self.folder.join("message");
+        files::write_atomic(&file, message.as_bytes())?;
+        let output = git.output(&["commit", "--quiet", "--file", &file.to_string_lossy()])?;
+        match output.status.success() {
+            true => self.head(),
+            false => Err(Error::failed(
+                format!("`git commit` refused the fixes: {}", clip(&git.complaint(&output), 600)),
+                "mend what git or its hook reports, then run the command again; nothing was pushed",
+            )),
+        }
+    }
+
+    pub fn rebase(&self, onto: &str) -> Result<Rebase> {
+        self.step(onto)
+    }
+
+    /// Once the files that it stopped at have been rewritten.
+    pub fn go_on(&self) -> Result<Rebase> {
+        self.workspace.git.run(&["add", "--update"])?;
+        self.step("--continue")
+    }
+
+    fn step(&self, argument: &str) -> Result<Rebase> {
+        let git = &self.workspace.git;
+        let output = git.output(&[REBASE, &[argument]].concat())?;
+        let unmerged = git.run(&["diff", "--name-only", "-z", "--diff-filter=U"])?;
+        let paths: Vec<String> = unmerged.split_terminator('\0').map(str::to_owned).collect();
+        match output.status.success() {
+            true => Ok(Rebase::Done),
+            false if paths.is_empty() => {
+                Err(Error::failed(clip(&git.complaint(&output), 600), "rebase the branch by hand"))
+            }
+            false => Ok(Rebase::Stopped {
+                subject: git.run(&["log", "-1", "--no-show-signature", "--format=%s", "REBASE_HEAD"])?,
+                paths,
+            }),
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove(&self.owner, &self.folder);
+    }
+}
+
+fn remove(owner: &Git, folder: &Path) {
+    let _ = fs::remove_dir_all(folder);
+    // With its folder gone, this takes out only git's record of it, where `prune` would take the user's too.
+    let _ = owner.output(&["worktree", "remove", "--force", "--force", &folder.join("tree").to_string_lossy()]);
+}

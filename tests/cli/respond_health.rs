@@ -1,0 +1,81 @@
+//! Failing builds and conflicts.
+
+use crate::support::responder::{BUG, Desk};
+use crate::support::reviewer::{BEFORE, PAY};
+
+/// `main` gets a line where the pull request adds its own.
+fn conflict(desk: &Desk, line: &str) {
+    desk.world.git(&["switch", "--quiet", "main"]);
+    desk.world.commit(&[(PAY, &BEFORE.replace("    charge", &format!("    {line}\n    charge")))]);
+    desk.world.git(&["push", "--quiet"]);
+    desk.world.git(&["switch", "--quiet", "work"]);
+}
+
+#[test]
+fn every_failing_state_is_at_the_top_of_the_table() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work").never_known_to_merge();
+    pull.build("unit", "SUCCESS", None).build("slow", "TIMED_OUT", None).build("boot", "STARTUP_FAILURE", None);
+    pull.status("legacy", "ERROR", "It broke");
+    let run = desk.run(&[]).ok().prints("Pull request #1\nBuild  failing, 3 jobs: ").never_says("unit");
+    run.prints("slow (timed_out)").prints("legacy (error)").prints("Merge  the forge does not know yet");
+}
+
+#[test]
+fn a_failing_build_is_mended_from_its_log_before_the_comments_in_the_same_commit() {
+    let desk = Desk::new(&[("bank.py", "limit = None\n")]);
+    let log =
+        format!("{}bank.py:1: TypeError: change `None` to `500`\n{}", "fine\n".repeat(5000), "tidying\n".repeat(100));
+    let pull = desk.github.open("work").build("unit", "FAILURE", Some(&log));
+    pull.thread("ana", PAY, 3, BUG);
+    let (run, asked) = desk.converse(&[]);
+    assert!(asked[1].input.contains("TypeError") && asked[1].input.len() < 3000);
+    assert_eq!(run.ok().json()["files"], serde_json::json!(["bank.py", PAY]));
+    assert_eq!(desk.commits(), ["Fix the build and address review comments", "Change"]);
+}
+
+#[test]
+fn a_build_that_cannot_be_mended_is_named_and_can_be_skipped() {
+    let desk = Desk::new(&[]);
+    desk.github.open("work").build("unit", "FAILURE", Some("error: the runner lost its network"));
+    desk.respond(&[]).exits(4).notes("the build was not fixed");
+    desk.respond(&["--skip", "build"]).ok();
+    assert_eq!(desk.commits().len(), 1);
+}
+
+#[test]
+fn conflicts_are_rebased_away_with_a_backup() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    pull.thread("ana", PAY, 3, BUG);
+    conflict(&desk, "audit(order)");
+    let old = pull.head();
+    desk.run(&[]).ok().prints("conflicts, so it needs a rebase");
+    assert_eq!(pull.head(), old);
+
+    let run = desk.respond(&[]).ok();
+    assert_eq!(desk.world.git(&["rev-parse", run.json()["backup"].as_str().unwrap()]), old);
+    assert!(desk.pushed().contains("    audit(order)\n    total = order.items[-1]\n"));
+    assert_eq!(
+        (desk.commits().len(), desk.world.git(&["rev-parse", "HEAD~2"])),
+        (2, desk.world.git(&["rev-parse", "main"]))
+    );
+}
+
+#[test]
+fn a_conflict_that_the_judge_cannot_settle_leaves_all_as_it_was() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    conflict(&desk, "at_odds(order)");
+    let state = || {
+        [
+            pull.head(),
+            desk.world.git(&["for-each-ref"]),
+            desk.world.git(&["status", "--short"]),
+            desk.world.git(&["worktree", "list"]),
+        ]
+    };
+    let before = state();
+    desk.respond(&[]).exits(4).notes("They want different things");
+    assert_eq!(state(), before);
+}
