@@ -43,7 +43,11 @@ impl Situation {
             let tip = names_for(git, repository)?.iter().find_map(|remote| branch::tip(git, remote, &base.branch));
             let onto = tip.unwrap_or_else(|| base.commit.clone());
             pull_refs::fetch_commit(git, repository, &onto, Some(&format!("refs/heads/{}", base.branch)))?;
-            situation.onto = Some(onto);
+            // A forge can say no while it is still working it out, and a rebase rewrites the branch.
+            match git.ask(&["merge-tree", "--write-tree", &onto, &situation.live.head.commit])? {
+                Some(_) => situation.health.is_mergeable = Some(true),
+                None => situation.onto = Some(onto),
+            }
         }
         Ok(situation)
     }
