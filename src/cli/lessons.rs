@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -11,6 +12,7 @@ use crate::domain::ranking::{ADOPTED_CAP, CANDIDATE_CAP, Ranked, rank};
 use crate::domain::standing::{Activity, Standing};
 use crate::domain::text::counted;
 use crate::domain::thread::Outcome;
+use crate::flows::briefing::{Briefing, briefing};
 
 pub const NOTHING_LEARNED: &str = "Nothing has been learned here yet. Run `precedent learn`.\n";
 const SECTIONS: [(Standing, &str, usize); 4] = [
@@ -30,6 +32,9 @@ pub struct LessonsArgs {
     /// Show every lesson, dismissed ones too
     #[arg(long)]
     all: bool,
+    /// Show only the strongest, as an agent is told them, within so many tokens
+    #[arg(long, value_name = "TOKENS", conflicts_with = "all")]
+    budget: Option<usize>,
 }
 
 pub fn run(args: &LessonsArgs, context: &Context) -> Result<Report> {
@@ -38,6 +43,16 @@ pub fn run(args: &LessonsArgs, context: &Context) -> Result<Report> {
     let ledger = project.ledger_with_counts()?;
     let ranked = rank(&ledger, &project.people(&ledger), &places);
 
+    if let Some(tokens) = args.budget {
+        let Briefing { text, shown, left_out } = briefing(&project, &places, tokens, &HashSet::new())?;
+        let lessons: Value = ranked.iter().filter(|ranked| shown.contains(ranked.id)).map(json::lesson).collect();
+        let text = match left_out {
+            _ if !text.is_empty() => text,
+            0 => "No adopted lesson applies here.\n".to_owned(),
+            count => format!("The budget is too small for any of {}.\n", counted(count, "lesson")),
+        };
+        return Ok(Report::new(text.clone(), json!({"lessons": lessons, "left_out": left_out, "text": text})));
+    }
     let (mut text, mut shown) = (String::new(), Vec::new());
     for (standing, title, cap) in SECTIONS {
         let members: Vec<&Ranked> =

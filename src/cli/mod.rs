@@ -7,6 +7,8 @@ mod completions;
 mod demo;
 mod doctor;
 mod findings;
+mod hook;
+mod init;
 mod json;
 mod judging;
 mod learn;
@@ -23,6 +25,7 @@ mod verify;
 mod why;
 
 use std::env;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -67,6 +70,8 @@ enum Command {
     Promote(promote::PromoteArgs),
     Backtest(backtest::BacktestArgs),
     Demo(demo::DemoArgs),
+    Init(init::InitArgs),
+    Hook(hook::HookArgs),
     Doctor(doctor::DoctorArgs),
     Completions(completions::CompletionsArgs),
 }
@@ -124,6 +129,10 @@ impl<'a> Context<'a> {
         ForgeChoice { repo: self.global.repo.clone(), api_url: self.global.api_url.clone(), kind: self.global.forge }
     }
 
+    fn can_ask(&self) -> bool {
+        io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal() && !self.global.json
+    }
+
     fn judge(&self) -> JudgeChoice {
         JudgeChoice { judge: self.global.judge.clone(), url: self.global.judge_url.clone() }
     }
@@ -169,6 +178,8 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Promote(args) => promote::run(args, context),
         Command::Backtest(args) => backtest::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
+        Command::Init(args) => init::run(args, context),
+        Command::Hook(args) => hook::run(&args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),
         Command::Completions(args) => Ok(completions::run(&args)),
     }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::check::Force;
 use super::ledger::Ledger;
-use super::lesson::{Lesson, LessonId, LessonType};
+use super::lesson::{Evidence, Lesson, LessonId, LessonType};
 use super::people::People;
 use super::scope;
 use super::standing::{Activity, Assessment, Standing, assess, counts};
@@ -36,6 +36,14 @@ pub struct Ranked<'a> {
 impl Ranked<'_> {
     pub fn force(&self) -> Option<Force> {
         Force::of(self.lesson, &self.assessment)
+    }
+
+    /// Whether it stands, and someone whom the repository trusts taught it. Only such a one is put to a model as advice.
+    pub fn is_taught(&self, people: &People) -> bool {
+        let is_accepted = |evidence: &Evidence| evidence.outcome == Outcome::Accepted && counts(evidence, people);
+        let stands = matches!(self.assessment.standing, Standing::Adopted | Standing::Candidate)
+            && self.assessment.reopened_by.is_none();
+        self.is_live() && stands && (self.lesson.note.is_some() || self.lesson.evidence.values().any(is_accepted))
     }
 
     /// Whether someone should be shown it without asking for everything.

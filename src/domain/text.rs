@@ -89,6 +89,12 @@ fn disarm(text: &str, active: &Regex) -> String {
     inert + rest
 }
 
+/// `code` with the line ends that most lines of `text` have.
+pub fn with_line_ends_of(text: &str, code: &str) -> String {
+    let code = code.replace("\r\n", "\n");
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { code.replace('\n', "\r\n") } else { code }
+}
+
 /// "1 thread", "1,204 threads".
 pub fn counted(count: usize, noun: &str) -> String {
     let digits = count.to_string();

@@ -1,9 +1,12 @@
 //! What each command does. A flow returns a value and reports through `Progress`; it never touches the terminal.
 
 pub mod backtest;
+pub mod briefing;
 pub mod check;
 pub mod demo;
 pub mod doctor;
+pub mod hook;
+pub mod init;
 pub mod learn;
 pub mod lookup;
 pub mod pause;

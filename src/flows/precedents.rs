@@ -13,7 +13,7 @@ use crate::domain::pull::PullState;
 use crate::domain::ranking::{Place, Ranked, rank};
 use crate::domain::reading::gives_orders;
 use crate::domain::review::Ground;
-use crate::domain::standing::{Activity, Standing, counts};
+use crate::domain::standing::{Activity, Standing};
 use crate::domain::text::counted;
 use crate::domain::thread::{Outcome, Settled, ThreadKey};
 use crate::domain::{scope, tokens};
@@ -123,13 +123,7 @@ impl<'a> Precedents<'a> {
         let places: Vec<Place> =
             paths.iter().take(MAX_PLACES).map(|path| Place { path: (*path).to_owned(), is_folder: false }).collect();
         let mut ranked = rank(self.ledger, self.people, &places);
-        ranked.retain(|ranked| {
-            let is_accepted =
-                |evidence: &Evidence| evidence.outcome == Outcome::Accepted && counts(evidence, self.people);
-            let is_taught = ranked.lesson.note.is_some() || ranked.lesson.evidence.values().any(is_accepted);
-            let stands = matches!(ranked.assessment.standing, Standing::Adopted | Standing::Candidate);
-            ranked.is_live() && stands && is_taught && ranked.assessment.reopened_by.is_none()
-        });
+        ranked.retain(|ranked| ranked.is_taught(self.people));
         ranked
     }
 

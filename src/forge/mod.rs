@@ -121,6 +121,14 @@ pub trait Forge {
     fn has_suggestions(&self) -> bool;
 }
 
+/// The repository and its host. Nothing is sent.
+pub fn describe(choice: &ForgeChoice, git: &Git, progress: &dyn Progress) -> Result<String> {
+    match choice.resolved_kind()? {
+        ForgeKind::Github => locate::target(choice, git, progress).map(|target| target.to_string()),
+        ForgeKind::Gitea | ForgeKind::Forgejo => Site::locate(choice, git, progress).map(|site| site.root()),
+    }
+}
+
 /// Why a post is not known to be there.
 #[derive(Debug)]
 pub enum Unposted {

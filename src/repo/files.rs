@@ -69,6 +69,15 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .or_fail(format_args!("cannot make {} executable", path.display()), CHECK_DISK)?;
+    #[cfg(not(unix))]
+    let _ = path;
+    Ok(())
+}
+
 const TEMPORARY_PREFIX: &str = ".precedent-tmp-";
 
 /// Removes what killed runs left in `folder`. The caller must hold the lock under which they are written.

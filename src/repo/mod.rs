@@ -19,6 +19,7 @@ pub mod snapshot;
 pub mod source_file;
 pub mod spare;
 pub mod store;
+pub mod told;
 pub mod toml_text;
 pub mod tree;
 pub mod user_config;

@@ -14,6 +14,8 @@ pub const CONFIG: &str = ".precedent/config.toml";
 pub const QUESTIONS: &str = ".precedent/questions";
 pub const VIEW: &str = ".agents/review-lessons.md";
 pub const CANDIDATES: &str = ".claude/pr-lesson-candidates.md";
+pub const ATTRIBUTES: &str = ".gitattributes";
+const SHAREABLE: [&str; 2] = [LEDGER, CONFIG];
 
 #[derive(Debug)]
 pub struct Workspace {
@@ -122,8 +124,24 @@ impl Workspace {
     /// Keeps our files out of `git status`, and lets git merge a shared ledger line by line. The caller holds the
     /// write lock.
     pub fn register_with_git(&self) -> Result<()> {
-        self.add_lines("exclude", &[LEDGER, CONFIG, VIEW, CANDIDATES].map(|name| format!("/{name}")))?;
-        self.add_lines("attributes", &[format!("/{LEDGER} merge=union")])
+        let attributes = files::read_bytes(&self.home.join(ATTRIBUTES)).ok().flatten().unwrap_or_default();
+        let is_shared = String::from_utf8_lossy(&attributes).contains(&shared_attribute());
+        let private = SHAREABLE.into_iter().filter(|_| !is_shared).chain([VIEW, CANDIDATES]);
+        self.add_lines("exclude", &private.map(|name| format!("/{name}")).collect::<Vec<_>>())?;
+        self.add_lines("attributes", &[shared_attribute()])
+    }
+
+    pub fn stop_hiding_shared_files(&self) -> Result<()> {
+        let (_lock, path) = (self.write_lock()?, self.info_file("exclude"));
+        let Some(contents) = files::read_bytes(&path)? else { return Ok(()) };
+        let is_ours = |line: &[u8]| SHAREABLE.iter().any(|name| line.trim_ascii_end() == format!("/{name}").as_bytes());
+        let kept: Vec<&[u8]> = contents.split_inclusive(|byte| *byte == b'\n').filter(|line| !is_ours(line)).collect();
+        files::write_atomic(&path, &kept.concat()).map(drop)
+    }
+
+    fn info_file(&self, name: &str) -> PathBuf {
+        let path = self.common_dir.join("info").join(name);
+        dunce::canonicalize(&path).unwrap_or(path)
     }
 
     pub fn keep_out_of_git(&self, name: &str) -> Result<()> {
@@ -132,8 +150,7 @@ impl Workspace {
     }
 
     fn add_lines(&self, file: &str, lines: &[String]) -> Result<()> {
-        let path = self.common_dir.join("info").join(file);
-        let path = dunce::canonicalize(&path).unwrap_or(path);
+        let path = self.info_file(file);
         let mut contents = files::read_bytes(&path)?.unwrap_or_default();
         for line in lines {
             if !String::from_utf8_lossy(&contents).lines().any(|present| present == line) {
@@ -177,6 +194,11 @@ impl Workspace {
             .and_then(|()| File::options().create(true).truncate(false).write(true).open(&path))
             .or_fail(format_args!("cannot write {}", path.display()), CHECK_DISK)
     }
+}
+
+/// Lets git merge the ledger line by line. In `.gitattributes`, it also says that the ledger is meant to be committed.
+pub fn shared_attribute() -> String {
+    format!("/{LEDGER} merge=union")
 }
 
 /// Where `name` really is, if that is inside `root`.

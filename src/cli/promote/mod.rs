@@ -3,7 +3,6 @@ mod prompt;
 mod report;
 pub mod results;
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -133,10 +132,8 @@ pub fn run(args: PromoteArgs, context: &Context) -> Result<Report> {
         judging,
         restart,
     };
-    let can_ask =
-        io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal() && !context.global.json;
     let mut prompt = Prompt { terminal: context.terminal, has_begun: false };
-    Ok(match promote(&project, &options, can_ask.then_some(&mut prompt as &mut dyn Approver))? {
+    Ok(match promote(&project, &options, context.can_ask().then_some(&mut prompt as &mut dyn Approver))? {
         Ended::Done(promoted) => report::report(&promoted, &options, prompt.has_begun),
         Ended::Waiting(questions) => judging::waiting(&questions),
         Ended::Estimated(cost) => Report::new(format!("About {cost}.\n"), json!({"estimate": judging::usage(cost)})),

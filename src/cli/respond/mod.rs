@@ -2,7 +2,6 @@ mod prompt;
 mod table;
 
 use std::fmt::Write;
-use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use clap::Args;
@@ -84,10 +83,7 @@ pub fn run(args: RespondArgs, context: &Context) -> Result<Report> {
         judging: args.judging.judging(context, false)?,
         restart: args.judging.restart,
     };
-    let can_ask =
-        [io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal(), !context.global.json];
-    let mut person =
-        Person { terminal: context.terminal, as_json: context.global.json, can_ask: !can_ask.contains(&false) };
+    let mut person = Person { terminal: context.terminal, as_json: context.global.json, can_ask: context.can_ask() };
     Ok(match respond(&context.unconfigured_project()?, &options, &mut person)? {
         Ended::Estimated { items, cost } => judging::estimate(
             &format!("{} to read, before any fix", counted(items, "comment")),

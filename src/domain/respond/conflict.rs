@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::edit::with_line_ends_of;
+use crate::domain::text::with_line_ends_of;
 
 /// The bytes of each conflict, from its first marker to the end of its last. None if the markers do not pair up.
 pub fn conflicts(text: &str) -> Vec<Range<usize>> {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::domain::hunk::Spot;
 use crate::domain::secrets::MASK;
+use crate::domain::text::with_line_ends_of;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edit {
@@ -93,11 +94,6 @@ fn lines_of(text: &str, at: usize, part: &str) -> RangeInclusive<u32> {
     let breaks = |text: &str| u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
     let first = breaks(&text[..at]).saturating_add(1);
     first..=first.saturating_add(breaks(part.trim_end_matches('\n')))
-}
-
-pub fn with_line_ends_of(text: &str, code: &str) -> String {
-    let code = code.replace("\r\n", "\n");
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { code.replace('\n', "\r\n") } else { code }
 }
 
 #[cfg(test)]

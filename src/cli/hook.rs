@@ -1,0 +1,91 @@
+use std::io;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::findings::{self, Format};
+use super::output::{Report, inert_json};
+use crate::domain::error::{OrFail, Result};
+use crate::domain::text::counted;
+use crate::flows::hook::{before_edit, before_stop};
+use crate::flows::project::Project;
+use crate::repo::workspace::Workspace;
+
+const MAX_FINDINGS_TOLD: usize = 20;
+
+/// Answer a coding agent's hook, whose payload is on standard input. `precedent init` sets this up
+///
+/// Before an edit it gives the file's lessons, each once in a session. Before the agent stops it runs the checks.
+#[derive(Args)]
+#[command(after_help = "Example:\n  precedent hook claude --budget 300 < payload.json")]
+pub struct HookArgs {
+    #[arg(value_enum)]
+    agent: Agent,
+    /// The most tokens that one edit is told
+    #[arg(long, value_name = "TOKENS", default_value_t = 500)]
+    budget: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Agent {
+    /// Claude Code's PreToolUse and Stop events
+    Claude,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    hook_event_name: String,
+    #[serde(default)]
+    session_id: String,
+    /// A subagent has a context of its own.
+    agent_id: Option<String>,
+    cwd: Option<PathBuf>,
+    #[serde(default)]
+    tool_input: Value,
+    /// The agent is already going on because a hook stopped it.
+    #[serde(default)]
+    stop_hook_active: bool,
+}
+
+pub fn run(HookArgs { agent: Agent::Claude, budget }: &HookArgs, context: &Context) -> Result<Report> {
+    let payload: Payload = serde_json::from_reader(io::stdin().lock()).or_fail(
+        "standard input is not a hook's payload",
+        "let the agent run this; `precedent init --claude-hooks` sets that up",
+    )?;
+    let dir = payload.cwd.clone().filter(|cwd| cwd.is_dir()).unwrap_or_else(|| context.dir());
+    // Outside a repository there is nothing to tell, and that is no fault.
+    let answer = match Workspace::discover(&dir) {
+        Ok(_) => answer(&Project::open(&dir, context.now, context.terminal)?, &payload, *budget)?,
+        Err(_) => None,
+    };
+    Ok(answer.map_or_else(
+        || Report::new(String::new(), json!({})),
+        |answer| Report::new(inert_json(&answer) + "\n", answer),
+    ))
+}
+
+/// It never allows or denies an edit: that is for the user's permissions to say.
+fn answer(project: &Project, payload: &Payload, budget: usize) -> Result<Option<Value>> {
+    let session = format!("{} {}", payload.session_id, payload.agent_id.as_deref().unwrap_or_default());
+    let file = ["file_path", "notebook_path"].iter().find_map(|key| payload.tool_input[key].as_str());
+    Ok(match (&*payload.hook_event_name, file) {
+        ("PreToolUse", Some(file)) => {
+            Some(before_edit(project, &session, file.as_ref(), budget)?).filter(|lessons| !lessons.is_empty()).map(
+                |lessons| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": lessons}}),
+            )
+        }
+        ("Stop" | "SubagentStop", _) if !payload.stop_hook_active => {
+            let found = before_stop(project, &session)?;
+            let closing = format!(
+                "`precedent check` has {} on the uncommitted changes. Mend those that you caused, and tell the user of any that you leave.",
+                counted(found.len(), "finding")
+            );
+            let reason = findings::render(Format::Text, &found[..found.len().min(MAX_FINDINGS_TOLD)], &[], &closing);
+            (!found.is_empty()).then(|| json!({"decision": "block", "reason": console::strip_ansi_codes(&reason)}))
+        }
+        _ => None,
+    })
+}

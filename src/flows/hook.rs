@@ -1,0 +1,48 @@
+//! What a coding agent is told unasked: a file's lessons before it edits it, and what the checks find before it stops.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::briefing::briefing;
+use super::check::{Options, check};
+use super::project::Project;
+use crate::domain::digest;
+use crate::domain::error::Result;
+use crate::domain::finding::Finding;
+use crate::domain::lesson::LessonId;
+use crate::domain::ranking::Place;
+use crate::repo::change::Origin;
+use crate::repo::told::Told;
+use crate::repo::workspace::LEDGER;
+
+/// Each lesson is told once in a session. Empty if there is nothing new.
+pub fn before_edit(project: &Project, session: &str, file: &Path, tokens: usize) -> Result<String> {
+    let Some(place) = project.workspace.place(file).ok().filter(|_| has_lessons(project)) else {
+        return Ok(String::new());
+    };
+    let mut told = Told::open(&project.workspace, session)?;
+    let shown: HashSet<LessonId> = told.all().iter().filter_map(|id| id.clone().try_into().ok()).collect();
+    let briefing = briefing(project, &[Place { is_folder: false, ..place }], tokens, &shown)?;
+    told.add(briefing.shown.iter().map(LessonId::to_string))?;
+    Ok(briefing.text)
+}
+
+/// The findings that this session has not been told of. One that the agent chose to leave does not stop it again.
+pub fn before_stop(project: &Project, session: &str) -> Result<Vec<Finding>> {
+    if !has_lessons(project) {
+        return Ok(Vec::new());
+    }
+    let mut findings = check(project, &Options { origin: Origin::Worktree, fix: false, strict: false })?.findings;
+    let mut told = Told::open(&project.workspace, session)?;
+    let name = |finding: &Finding| {
+        format!("finding {}", digest::fingerprint(&(&finding.lesson, &finding.path, &finding.code)))
+    };
+    findings.retain(|finding| !told.all().contains(&name(finding)));
+    told.add(findings.iter().map(name))?;
+    Ok(findings)
+}
+
+/// A plugin's hooks run in every repository, and must leave no trace in one that does not use precedent.
+fn has_lessons(project: &Project) -> bool {
+    project.workspace.locate(LEDGER).is_ok_and(|path| path.exists())
+}

@@ -1,0 +1,76 @@
+//! The pieces for coding agents: a pointer in their instructions, the skills, the hooks and the MCP entry.
+
+use serde_json::{Value, json};
+
+use super::installer::Installer;
+use crate::domain::promotion::targets::{AGENTS, CLAUDE, imports};
+use crate::repo::files;
+
+const INSTRUCTION_FILES: [&str; 5] =
+    [AGENTS, CLAUDE, ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
+const POINTER: &str = "\nBefore you change a file, run `precedent lessons PATH` for what reviewers keep asking for there, \
+                       or read `.agents/review-lessons.md`.\n";
+const HOOKS: &str = include_str!("../../../integrations/claude/hooks.json");
+/// Claude Code reads the first, and other agents the second.
+const SKILL_FOLDERS: [&str; 2] = [".claude/skills", ".agents/skills"];
+
+macro_rules! skills {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../../skills/", $name, "/SKILL.md")))),+] };
+}
+const SKILLS: [(&str, &str); 5] =
+    skills!("precedent-learn", "precedent-promote", "precedent-checklist", "precedent-review", "precedent-respond");
+
+/// In each file that an agent reads, unless it gets it through an import or a link.
+pub fn pointer(installer: &mut Installer) {
+    let top = installer.top;
+    let present: Vec<&str> = INSTRUCTION_FILES.into_iter().filter(|name| top.join(name).exists()).collect();
+    let mut reached = Vec::new();
+    for name in if present.is_empty() { vec![AGENTS] } else { present } {
+        let text = files::read_text(&top.join(name)).ok().flatten().unwrap_or_default();
+        let real = |name: &str| dunce::canonicalize(top.join(name)).ok();
+        let leads_to: Vec<_> =
+            imports(name, &text).iter().filter_map(|import| real(import)).chain(real(name)).collect();
+        if !leads_to.iter().any(|path| reached.contains(path)) {
+            installer.append(name, "precedent lessons", POINTER);
+        }
+        reached.extend(real(name));
+    }
+}
+
+pub fn skills(installer: &mut Installer) {
+    for folder in SKILL_FOLDERS {
+        SKILLS.iter().for_each(|(name, text)| installer.create(&format!("{folder}/{name}/SKILL.md"), text));
+    }
+}
+
+pub fn hooks(installer: &mut Installer) {
+    installer.extend_json(".claude/settings.json", |settings| {
+        let ours: Value = serde_json::from_str(HOOKS).ok()?;
+        let mut has_added = false;
+        for (event, entries) in ours["hooks"].as_object()? {
+            let theirs = member(member(settings, "hooks", json!({}))?, event, json!([]))?.as_array_mut()?;
+            if !theirs.iter().any(|entry| entry.to_string().contains("precedent hook")) {
+                theirs.extend(entries.as_array()?.clone());
+                has_added = true;
+            }
+        }
+        Some(has_added)
+    });
+}
+
+pub fn mcp(installer: &mut Installer) {
+    let others = [(".cursor", ".cursor/mcp.json"), (".gemini", ".gemini/settings.json")];
+    let in_use: Vec<&str> =
+        others.into_iter().filter(|(folder, _)| installer.top.join(folder).is_dir()).map(|(_, name)| name).collect();
+    for name in [".mcp.json"].into_iter().chain(in_use) {
+        installer.extend_json(name, |settings| {
+            let servers = member(settings, "mcpServers", json!({}))?;
+            let is_new = servers.get("precedent").is_none();
+            member(servers, "precedent", json!({"command": "precedent", "args": ["mcp"]})).map(|_| is_new)
+        });
+    }
+}
+
+fn member<'a>(object: &'a mut Value, key: &str, default: Value) -> Option<&'a mut Value> {
+    Some(object.as_object_mut()?.entry(key).or_insert(default))
+}

@@ -1,0 +1,86 @@
+//! The pieces for git and the forge: the pre-commit hook, the workflows, and a ledger that can be committed.
+
+use std::path::PathBuf;
+
+use super::installer::{Installer, State};
+use super::{Wanted, Workflow};
+use crate::domain::error::{Error, Result};
+use crate::flows::project::Project;
+use crate::repo::files;
+use crate::repo::workspace::{ATTRIBUTES, LEDGER, Workspace, shared_attribute};
+
+const COMMAND: &str = "precedent check --staged";
+const HOOK: &str = r#"#!/bin/sh
+# Stops a commit that an enforced check objects to. A fault of precedent's own is shown, and stops nothing.
+if ! command -v precedent >/dev/null 2>&1; then
+    echo "precedent is not on PATH, so its checks did not run." >&2
+    exit 0
+fi
+precedent check --staged --quiet
+[ $? -ne 1 ]
+"#;
+/// What the sample workflows call the Action.
+pub const PLACEHOLDER: &str = "OWNER/precedent@v0";
+
+pub fn pre_commit(installer: &mut Installer, workspace: &Workspace) -> Result<()> {
+    let path =
+        PathBuf::from(workspace.git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"])?);
+    let is_this_repositorys =
+        path.starts_with(installer.top) || workspace.private_dir().parent().is_some_and(|git| path.starts_with(git));
+    let managed = files::read_text(&installer.top.join(".pre-commit-config.yaml")).ok().flatten();
+    let by_hand = format!("add the line `{COMMAND}` to it");
+    installer.put(&workspace.shown(&path), Ok(path.clone()), |old| match (old, managed) {
+        (Some(old), _) if old.contains("precedent check") => Ok(None),
+        (_, Some(config)) if config.contains("precedent") => Ok(None),
+        (_, Some(_)) => Err(Error::failed(
+            "the pre-commit tool manages the hooks here",
+            format!("add a local hook whose entry is `{COMMAND}` to .pre-commit-config.yaml"),
+        )),
+        _ if !is_this_repositorys => Err(Error::failed("other repositories use this folder of hooks too", by_hand)),
+        _ if path.symlink_metadata().is_ok() => Err(Error::failed("another hook is there", by_hand)),
+        _ => Ok(Some(HOOK.to_owned())),
+    });
+    let is_new = installer.steps.last().is_some_and(|step| step.state == State::Created);
+    if is_new && !installer.dry_run { files::make_executable(&path) } else { Ok(()) }
+}
+
+pub fn workflows(installer: &mut Installer, wanted: &Wanted) {
+    for workflow in &wanted.workflows {
+        let sample = match workflow {
+            Workflow::Check => include_str!("../../../integrations/github/precedent-check.yml"),
+            Workflow::Review => include_str!("../../../integrations/github/precedent-review.yml"),
+            Workflow::Learn => include_str!("../../../integrations/github/precedent-learn.yml"),
+        };
+        let text = sample.replace(PLACEHOLDER, wanted.action.as_deref().unwrap_or(PLACEHOLDER));
+        installer.create(&format!(".github/workflows/precedent-{workflow}.yml"), &text);
+    }
+}
+
+pub fn share(installer: &mut Installer, project: &Project) {
+    let Project { workspace, .. } = project;
+    if workspace.home() != workspace.worktree() && !workspace.is_tracked(LEDGER).unwrap_or(false) {
+        return installer.record(
+            LEDGER,
+            Err(Error::failed("it lives in the main worktree", "run `precedent init --shared` there")),
+        );
+    }
+    installer.append(ATTRIBUTES, &shared_attribute(), &(shared_attribute() + "\n"));
+    let open_up = || {
+        let is_there = workspace.locate(LEDGER)?.exists();
+        if !installer.dry_run {
+            workspace.stop_hiding_shared_files()?;
+            if !is_there {
+                project.update(None, |_| Ok(()))?;
+            }
+            if workspace.git.ask(&["check-ignore", "--quiet", LEDGER])?.is_some() {
+                return Err(Error::failed(
+                    "one of your ignore files covers it",
+                    format!("commit it with `git add --force {LEDGER}`"),
+                ));
+            }
+        }
+        Ok(if is_there { State::Present } else { State::Created })
+    };
+    let outcome = open_up();
+    installer.record(LEDGER, outcome);
+}

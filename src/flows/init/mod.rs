@@ -1,0 +1,110 @@
+//! `init`: finds what a repository uses, and sets up the pieces that the user picks. It only ever adds.
+
+mod agents;
+mod git;
+mod installer;
+
+pub use self::git::PLACEHOLDER;
+use self::installer::Installer;
+pub use self::installer::{State, Step};
+use super::project::Project;
+use crate::domain::error::{Error, Result};
+use crate::domain::thread::vocabulary;
+use crate::forge;
+use crate::forge::locate::ForgeChoice;
+use crate::judge::choice::{JudgeChoice, choose, suggestions, user_config};
+use crate::judge::environment::Environment;
+use crate::repo::tree::RuleFiles;
+use crate::repo::{files, source_file};
+
+vocabulary! {
+    Piece {
+        Pointer = "pointer",
+        Skills = "skills",
+        ClaudeHooks = "claude-hooks",
+        Mcp = "mcp",
+        PreCommit = "pre-commit",
+        Workflow = "workflow",
+        Shared = "shared",
+        Judge = "judge",
+    }
+}
+
+vocabulary! {
+    Workflow { Check = "check", Review = "review", Learn = "learn" }
+}
+
+#[derive(Default)]
+pub struct Wanted {
+    pub pieces: Vec<Piece>,
+    pub workflows: Vec<Workflow>,
+    /// `OWNER/REPO@REF` of the Action.
+    pub action: Option<String>,
+    /// To keep in the user's config.
+    pub judge: Option<String>,
+    pub dry_run: bool,
+}
+
+/// What is there already. Nothing is run or sent to find it out.
+pub struct Survey {
+    pub forge: Result<String>,
+    pub rule_files: Vec<String>,
+    pub judge: Option<String>,
+    pub ready_judges: Vec<&'static str>,
+    pub lessons: usize,
+}
+
+pub fn survey(project: &Project, forge: &ForgeChoice, judge: &JudgeChoice) -> Result<Survey> {
+    let git = &project.workspace.git;
+    source_file::top(&project.workspace)?;
+    let rule_files = RuleFiles::new(&project.config.rule_files);
+    Ok(Survey {
+        forge: forge::describe(forge, git, project.progress),
+        rule_files: git.files()?.into_iter().filter(|path| rule_files.has(path)).collect(),
+        judge: choose(judge)?.map(|judge| judge.name),
+        ready_judges: suggestions(),
+        lessons: project.ledger()?.lessons.len(),
+    })
+}
+
+pub fn install(project: &Project, wanted: &Wanted) -> Result<Vec<Step>> {
+    let mut installer = Installer {
+        top: source_file::top(&project.workspace)?,
+        dry_run: wanted.dry_run,
+        piece: Piece::Pointer,
+        steps: Vec::new(),
+    };
+    for piece in &wanted.pieces {
+        installer.piece = *piece;
+        match piece {
+            Piece::Pointer => agents::pointer(&mut installer),
+            Piece::Skills => agents::skills(&mut installer),
+            Piece::ClaudeHooks => agents::hooks(&mut installer),
+            Piece::Mcp => agents::mcp(&mut installer),
+            Piece::PreCommit => git::pre_commit(&mut installer, &project.workspace)?,
+            Piece::Workflow => git::workflows(&mut installer, wanted),
+            Piece::Shared => git::share(&mut installer, project),
+            Piece::Judge => wanted.judge.iter().try_for_each(|judge| keep_judge(&mut installer, judge))?,
+        }
+    }
+    Ok(installer.steps)
+}
+
+fn keep_judge(installer: &mut Installer, judge: &str) -> Result<()> {
+    choose(&JudgeChoice { judge: Some(judge.to_owned()), url: None })?;
+    let config = user_config(&Environment::current())?;
+    let change = || match &config.judge {
+        Some(set) if set.get_ref() == judge => Ok(None),
+        Some(set) => {
+            Err(Error::failed(format!("it names the judge `{}` already", set.get_ref()), "change that line yourself"))
+        }
+        // A key goes before the first table.
+        None => Ok(Some(format!(
+            "judge = {}\n{}",
+            toml::Value::from(judge),
+            files::read_text(&config.path)?.unwrap_or_default()
+        ))),
+    };
+    installer.put(&config.path.display().to_string(), Ok(config.path.clone()), |_| change());
+    Ok(())
+}
