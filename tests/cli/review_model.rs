@@ -249,3 +249,20 @@ fn a_patch_that_is_not_applied_is_read_in_its_file() {
     assert!(from(&asked, "bugs").contains("4+|    print(order.card)\n5 |    charge(order)"));
     assert_eq!(run.each("findings", "line"), ["4"]);
 }
+
+#[test]
+fn a_comment_may_be_cited_from_before_the_change_or_from_the_change_itself() {
+    let world = World::new();
+    world.commit(&[(PAY, "# Callers must hold the lock.\ndef pay(order):\n    pass\n")]);
+    world.write(PAY, "def pay(order):\n    # This never shows the card.\n    print(order.card)\n");
+    let citing = |quote, problem, cite| but(claim(quote, problem), json!({"source": PAY, "cite": cite}));
+    let reviewer = Reviewer::default()
+        .finds("comments", citing("def pay", "No lock is held.", "Callers must hold the lock"))
+        .finds("comments", citing(LEAK, "It shows it.", "This never shows the card"))
+        .finds("comments", citing(LEAK, "Made up.", "Nothing may be printed here"));
+    let (run, _) = reviewer.review(&world, &[]);
+    assert_eq!(
+        (run.each("findings", "line"), run.each("dropped", "line")),
+        (vec!["1".into(), "3".into()], vec!["3".into()])
+    );
+}

@@ -81,7 +81,8 @@ pub fn forbidden_edits(file: &ChangedFile, change: &[ChangedFile]) -> Vec<Concer
     };
     let concern = |lines: RangeInclusive<u32>, quote: &str, guarded: RangeInclusive<u32>, problem: &str| {
         let place = first_change_in(file, &guarded)?;
-        let ground = Some(Ground::Text { path: file.path_before().to_owned(), lines, quote: bare(quote) });
+        let ground =
+            Some(Ground::Text { path: file.path_before().to_owned(), lines, quote: bare(quote), is_new: false });
         Some(Concern { ground, confidence: 85, ..Concern::new(place, Angle::Comments, Kind::Convention, problem) })
     };
     if let Some((line, notice)) = generated_notice(before) {

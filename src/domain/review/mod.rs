@@ -70,11 +70,12 @@ pub struct Concern {
 /// What a finding rests on, other than the code itself. It has been checked to be there.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ground {
-    /// A written rule or a comment in the code, as of the base.
+    /// A written rule or a comment in the code, as of the base unless the change itself brings it in.
     Text {
         path: String,
         lines: RangeInclusive<u32>,
         quote: String,
+        is_new: bool,
     },
     Commit {
         id: String,

@@ -105,8 +105,12 @@ impl Review<'_> {
 
     fn cited(&self, concern: &Concern) -> String {
         let source = match &concern.ground {
-            Some(Ground::Text { path, lines, .. }) => {
-                let commit = if concern.angle == Angle::Rules { self.base } else { self.before };
+            Some(Ground::Text { path, lines, is_new, .. }) => {
+                let commit = match concern.angle {
+                    _ if *is_new => &self.pass.head,
+                    Angle::Rules => self.base,
+                    _ => self.before,
+                };
                 Some(("source", self.with_context(commit, path, lines)))
             }
             _ => concern.thread_url().and_then(web_address).map(|url| ("thread", url.to_owned())),

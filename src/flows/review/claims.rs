@@ -57,12 +57,14 @@ pub fn verify(claim: &Claim, brief: &Brief, code: &Code, rules: &BaseRules) -> R
     let cited = match brief.angle {
         Angle::Bugs | Angle::Check => return Ok(Raised { concern, cited: String::new() }),
         Angle::Rules if is_ignored => Err("a lint-ignore comment covers the line"),
-        Angle::Rules => {
-            cited_in(rules.reaching(&[path]), claim).ok_or("the rule that it quotes is in no rule file for this path")
-        }
+        Angle::Rules => cited_in(rules.reaching(&[path]), claim, false)
+            .ok_or("the rule that it quotes is in no rule file for this path"),
         Angle::Comments => {
             let texts = code.changed.iter().filter_map(|file| Some((file.path_before(), file.before.as_deref()?)));
-            cited_in(texts.collect(), claim).ok_or("the comment that it quotes is not in the code")
+            let new = || code.changed.iter().filter_map(|file| Some((file.path(), file.after.as_deref()?))).collect();
+            cited_in(texts.collect(), claim, false)
+                .or_else(|| cited_in(new(), claim, true))
+                .ok_or("the comment that it quotes is not in the code")
         }
         Angle::History | Angle::Feedback => {
             let mut labels = claim.source.split(|c: char| !c.is_ascii_alphanumeric());
@@ -81,7 +83,7 @@ pub fn verify(claim: &Claim, brief: &Brief, code: &Code, rules: &BaseRules) -> R
 }
 
 /// In the file that the claim names, or else in any.
-fn cited_in(mut files: Vec<(&str, &str)>, claim: &Claim) -> Option<Cited> {
+fn cited_in(mut files: Vec<(&str, &str)>, claim: &Claim, is_new: bool) -> Option<Cited> {
     files.sort_by_key(|(path, _)| *path != claim.source.trim());
     let (path, text, lines) =
         files.into_iter().find_map(|(path, text)| Some((path, text, find_words(text, &claim.cite)?)))?;
@@ -90,7 +92,7 @@ fn cited_in(mut files: Vec<(&str, &str)>, claim: &Claim) -> Option<Cited> {
         || text.lines().skip(*lines.start() as usize - 1).take(lines.clone().count()).collect::<Vec<_>>().join(" ");
     let quote = if claim.cite.split_whitespace().count() < MIN_CITED_WORDS { whole() } else { claim.cite.clone() };
     let text = format!("{}\n{}", one_line(path), surroundings(text, &lines));
-    Some(Cited { ground: Ground::Text { path: path.to_owned(), lines, quote }, text, lesson: None })
+    Some(Cited { ground: Ground::Text { path: path.to_owned(), lines, quote, is_new }, text, lesson: None })
 }
 
 fn surroundings(text: &str, lines: &RangeInclusive<u32>) -> String {
