@@ -14,7 +14,7 @@ from typing import Any
 
 import harness
 import reviews
-from harness import show
+from harness import Bench, show
 from reviews import Case, Study, share
 
 DEFAULT_THRESHOLD = 80
@@ -81,24 +81,28 @@ def second_look(study: Study, pulls: dict[str, Any], results: dict[str, Any]) ->
     return [grades[name][f"F{at + 1}"]["confirmed"] is True for name in kept for at in range(len(kept[name]))]
 
 
-def main() -> None:
-    options = harness.parser(__doc__)
+def load(description: str | None) -> tuple[Bench, dict[str, Any]]:
+    """Reads the command line. Each pull request, by its name, gets the `source` that has its commits."""
+    options = harness.parser(description)
     options.add_argument("--mirrors", type=Path, help="holds OWNER+NAME/repo for each repository with no --clone")
     args = options.parse_args()
     bench = harness.bench(args)
-    listed = json.loads((bench.shared / "data" / "review-cases.json").read_bytes())
-    pulls = {f"{pull['repo'].partition('/')[2]}-{pull['pr']}": pull for pull in listed}
-
-    def source(repo: str) -> Path:
-        owner, _, name = repo.partition("/")
+    pulls = {}
+    for pull in json.loads((bench.shared / "data" / "review-cases.json").read_bytes()):
+        owner, _, name = pull["repo"].partition("/")
         if name not in bench.clones and not args.mirrors:
-            options.error(f"the code of {repo} is needed: pass --mirrors, or --clone {name}=PATH")
-        return bench.clones.get(name) or args.mirrors.resolve() / f"{owner}+{name}" / "repo"
+            options.error(f"the code of {pull['repo']} is needed: pass --mirrors, or --clone {name}=PATH")
+        source = bench.clones.get(name) or args.mirrors.resolve() / f"{owner}+{name}" / "repo"
+        pulls[f"{name}-{pull['pr']}"] = pull | {"source": source}
+    return bench, pulls
 
+
+def main() -> None:
+    bench, pulls = load(__doc__)
     study = Study(bench, "review-cases")
     results = study.review(
         [
-            Case(name, pull["base"], partial(reviews.borrow, source=source(pull["repo"]), commit=pull["head"]))
+            Case(name, pull["base"], partial(reviews.borrow, source=pull["source"], commit=pull["head"]))
             for name, pull in pulls.items()
         ]
     )

@@ -105,22 +105,22 @@ class Study:
         if waiting:
             print(f"{len(listed)} questions are open in {waiting} cases. Have them answered, then run this again.")
             sys.exit(WAITING)
-        return {case.name: json.loads(self._result(case).read_bytes()) for case in cases}
+        return {case.name: json.loads(self.result(case.name).read_bytes()) for case in cases}
 
-    def _result(self, case: Case) -> Path:
-        return self.folder / "results" / f"{case.name}.json"
+    def result(self, case: str) -> Path:
+        return self.folder / "results" / f"{case}.json"
 
     def _advance(self, case: Case) -> dict[str, Any]:
         """The open questions, by the digest of their text. One that was answered for any case is not asked again."""
         checkout = build_once(self.checkout(case.name), case.build)
         copied: set[str] = set()
-        while not self._result(case).exists():
+        while not self.result(case.name).exists():
             review = ("review", "--quiet", "--base", case.base, "--judge", "host")
             run = self.bench.run(checkout, *review, expect=(0, 4, WAITING))
             if run.code != WAITING:
                 if run.code:
                     print(f"The review of {case.name} is partial.", file=sys.stderr)
-                write(self._result(case), run.stdout)
+                write(self.result(case.name), run.stdout)
                 break
             questions = {
                 digest(Path(question["file"]).read_text(encoding="utf-8").replace(str(checkout), "")): question
