@@ -62,6 +62,8 @@ class Bench:
     binary: Path
     work: Path
     clones: dict[str, Path]
+    running: int = 0
+    """The process id of the run under way, for a benchmark that kills it."""
 
     def backup(self, name: str) -> Path:
         folder = self.work / "backups" / name
@@ -83,7 +85,9 @@ class Bench:
         with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
             began = time.monotonic()
             process = subprocess.Popen(command, stdout=output, env=os.environ | {"PRECEDENT_JUDGE": "builtin"} | env)
+            self.running = process.pid
             _, status, usage = os.wait4(process.pid, 0)
+            self.running = 0
             seconds = time.monotonic() - began
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)

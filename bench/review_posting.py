@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import harness
-from harness import Bench, StandIn, git, show
+from harness import Bench, Run, StandIn, git, show
 
 FAULTS = ("502", "secondary_limit", "rate_limited", "partial", "drop", "write_then_502", "write_then_drop")
 MISSES = ("on a wrong line", "lost", "twice", "runs that never ended well", "drafts disturbed")
@@ -82,8 +82,7 @@ class Trials:
         self.forge.take_stats()
         return pull["number"], clone
 
-    def review(self, number: int, clone: Path, defects: tuple[Defect, ...], reworded: bool = False) -> Counter[str]:
-        """Runs until it succeeds, and then once more, which must post nothing."""
+    def run(self, number: int, clone: Path, defects: tuple[Defect, ...], reworded: bool = False) -> Run:
         script: list[dict[str, object]] = []
         for defect in defects:
             # The line is off, as a model's often is: the anchor has to come from the quote.
@@ -92,10 +91,14 @@ class Trials:
             script.append(vars(defect) | {"line": line, "problem": problem})
         env = judge(self.bench, script) | {"PRECEDENT_TOKEN": f"token-{VIEWER}"}
         command = ("review", str(number), "--post", "--quiet", *self.forge.flags)
-        runs = (self.bench.run(clone, *command, expect=(0, 1, 3, 4), **env) for _ in range(TRIES))
+        return self.bench.run(clone, *command, expect=(0, 1, 3, 4), **env)
+
+    def review(self, number: int, clone: Path, defects: tuple[Defect, ...], reworded: bool = False) -> Counter[str]:
+        """Runs until it succeeds, and then once more, which must post nothing."""
+        runs = (self.run(number, clone, defects, reworded) for _ in range(TRIES))
         ended = any(run.code == 0 for run in runs)
         fired = self.forge.take_stats()["faults_fired"]
-        ended &= self.bench.run(clone, *command, expect=(0, 1, 3, 4), **env).code == 0
+        ended &= self.run(number, clone, defects, reworded).code == 0
         return Counter({"runs that never ended well": int(not ended), "faults": fired})
 
     def lines(self, commit: str, path: str, quote: str) -> list[int]:
@@ -142,11 +145,15 @@ class Trials:
         return counts
 
     def open_draft(self) -> Counter[str]:
+        """The draft blocks the post, so every finding must be printed, and posted once the draft is submitted."""
         number, clone = self.open("small")
         draft = self.forge.rest(VIEWER, f"pulls/{number}/reviews", {"body": "Half a thought"})
-        counts = self.review(number, clone, DEFECTS) + self.audit(number, DEFECTS)
+        blocked = self.run(number, clone, DEFECTS)
+        counts = Counter({"lost": sum(f"The {defect.tag} step" not in blocked.stdout for defect in DEFECTS)})
+        counts["runs that never ended well"] += blocked.code != 4
         counts["drafts disturbed"] += draft not in self.forge.rest(VIEWER, f"pulls/{number}/reviews")
-        return counts
+        self.forge.rest(VIEWER, f"pulls/{number}/reviews/{draft['id']}/events", {"event": "COMMENT"})
+        return counts + self.review(number, clone, DEFECTS) + self.audit(number, DEFECTS)
 
     def refused_diff(self) -> Counter[str]:
         number, clone = self.open("wide")

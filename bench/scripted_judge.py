@@ -3,6 +3,8 @@
 
 Its argument is a JSON file with a list of findings. Each has a `tag`, which is also in its `problem`. As a model
 would, it knows an earlier finding for the same one however it is worded: by the tag.
+
+For `respond` the list has comments. Each has a `tag`, and a `fix` for its `quote`. One with no fix misreads the code.
 """
 
 import json
@@ -14,16 +16,32 @@ from typing import Any
 
 def same_as(shown: str, script: list[Any]) -> int:
     """The number of the listed earlier finding that has the tag of the one being scored, or 0."""
-    for finding in script:
-        if finding["problem"] in shown:
-            others = shown.replace(finding["problem"], "")
-            if earlier := re.search(rf"^\D{{0,12}}(\d+)\b.*{finding['tag']}", others, re.MULTILINE):
-                return int(earlier[1])
+    scored, _, others = shown.partition("\n# Other points\n")
+    for finding in (finding for finding in script if finding["problem"] in scored):
+        if earlier := re.search(rf"^(\d+) .*{finding['tag']}", others, re.MULTILINE):
+            return int(earlier[1])
     return 0
+
+
+def respond(kind: str, shown: str, script: list[Any]) -> dict[str, object]:
+    comment = next(comment for comment in script if comment["tag"] in shown.rpartition("reviewer: ")[2])
+    words = f"This is about {comment['tag']}."
+    if kind == "write-fix":
+        edit = {"path": comment["path"], "line": comment["line"], "old": comment["quote"], "new": comment["fix"]}
+        return {"verdict": "fixed", "edits": [edit], "reply": words, "wants": []}
+    return {
+        **{"asks": "change", "type": "bug", "grounding": "accurate" if comment["fix"] else "misread"},
+        **dict.fromkeys(("reason", "summary", "plan", "rebuttal"), words),
+        **dict.fromkeys(("convention", "preexisting", "suggestion"), "no"),
+        **dict.fromkeys(("rule", "duplicate_of", "rejected"), 0),
+        **{"files": [], "wants": []},
+    }
 
 
 def answer(question: Any, script: list[Any]) -> dict[str, object]:
     shown = question["input"]
+    if question["kind"] in ("triage-comment", "write-fix"):
+        return respond(question["kind"], shown, script)
     if question["kind"] == "score-finding":
         scored = {"reason": "It is scripted.", "score": 90, "same_as": same_as(shown, script)}
         return scored | {"differs": "no", "fix_is_whole": "yes", "wants": []}
