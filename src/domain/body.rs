@@ -23,7 +23,12 @@ impl Body {
     pub fn parse(markdown: &str) -> Self {
         let markdown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].replace("\r\n", "\n");
         // Markdown would count an answer that directly follows a quote as part of it; its writer did not mean that.
-        let markdown = pattern!(r"(?m)^(>.*\n)([^>\n])").replace_all(&markdown, "$1\n$2");
+        let markdown = pattern!(r"(?m)^```(?s:.*?)^```|^(>.*\n)(`[^`]|[^>\n`])").replace_all(
+            &markdown,
+            |found: &regex::Captures| {
+                found.get(1).map_or_else(|| found[0].to_owned(), |quote| format!("{}\n{}", quote.as_str(), &found[2]))
+            },
+        );
         let mut reader = Reader::default();
         Parser::new_ext(&markdown, Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS)
             .for_each(|event| reader.read(event));

@@ -75,8 +75,13 @@ impl<'a> Branch<'a> {
     /// Moves it on to what was pushed. git refuses where that would touch uncommitted work.
     pub fn follow(&self, from: &str, to: &str) -> Result<bool> {
         let head = self.git.run(&["rev-parse", "HEAD"])?;
+        // A checkout would forget that one of these is under way.
+        let is_under_way =
+            |name: &&str| self.git.ask(&["rev-parse", "--quiet", "--verify", name]).is_ok_and(|it| it.is_some());
+        let is_busy = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].iter().any(is_under_way);
         Ok(head == to
             || (head == from
+                && !is_busy
                 && self.git.ask(&["checkout", "--quiet", "--no-overwrite-ignore", "-B", &self.name, to])?.is_some()))
     }
 

@@ -59,9 +59,9 @@ impl Git {
         Ok(output.stdout)
     }
 
-    /// What git said on stderr, on one line and without the password that a remote's address may hold.
+    /// What git and its hooks said, on one line and without the password that a remote's address may hold.
     pub fn complaint(&self, output: &Output) -> String {
-        one_line(&secrets::mask(&String::from_utf8_lossy(&output.stderr)))
+        one_line(&secrets::mask(&String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat())))
     }
 
     /// What git prints for this input. It comes from a file, so that neither side waits on a full pipe.

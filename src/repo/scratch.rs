@@ -75,6 +75,10 @@ impl Scratch {
         source_file::read(&self.dir, path).ok().map(|file| file.text)
     }
 
+    pub fn can_hold(&self, path: &str, text: &str) -> bool {
+        source_file::read(&self.dir, path).is_ok_and(|file| file.can_hold(text))
+    }
+
     /// In the encoding that the file has.
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
         source_file::read(&self.dir, path)
@@ -94,17 +98,29 @@ impl Scratch {
         paths.iter().try_for_each(|path| git.run(&["--literal-pathspecs", "add", "--force", "--", path]).map(drop))?;
         let file = self.folder.join("message");
         files::write_atomic(&file, message.as_bytes())?;
-        let output = git.output(&["commit", "--quiet", "--file", &file.to_string_lossy()])?;
+        // A relative folder of hooks, as husky has, is only in the user's checkout.
+        let hooks = format!(
+            "core.hooksPath={}",
+            self.owner.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?
+        );
+        let output = git.output(&["-c", &hooks, "commit", "--quiet", "--file", &file.to_string_lossy()])?;
         match output.status.success() {
             true => self.head(),
             false => Err(Error::failed(
                 format!("`git commit` refused the fixes: {}", clip(&git.complaint(&output), 600)),
-                "mend what git or its hook reports, then run the command again; nothing was pushed",
+                "mend what git or its hook reports, or give a subject with `--message`; nothing was pushed",
             )),
         }
     }
 
     pub fn rebase(&self, onto: &str) -> Result<Rebase> {
+        let merged_in = ["log", "--merges", "--cc", "--format=", "--no-show-signature", &format!("{onto}..HEAD")];
+        if !self.workspace.git.run(&merged_in)?.trim().is_empty() {
+            return Err(Error::failed(
+                "a merge commit on it has changes of its own, which a rebase would lose",
+                "merge the base in",
+            ));
+        }
         self.step(onto)
     }
 

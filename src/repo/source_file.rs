@@ -99,6 +99,10 @@ impl SourceFile {
         Ok(Self { text, encoding })
     }
 
+    pub fn can_hold(&self, text: &str) -> bool {
+        self.encoding != Encoding::Latin1 || text.chars().all(|c| u8::try_from(c).is_ok())
+    }
+
     /// Replaces the file that this was read from.
     pub fn rewrite(&self, top: &Path, path: &str, text: &str) -> Result<()> {
         let refuse = |why: &str, next_step| Err(Error::failed(format!("{path} was not fixed, as {why}"), next_step));

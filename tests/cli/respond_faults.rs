@@ -121,3 +121,25 @@ fn two_hundred_threads_are_read_in_ten_requests() {
     assert_eq!(desk.run(&["--dry-run", "--json"]).ok().each("items", "id").len(), 200);
     assert!(desk.github.calls().len() <= 10);
 }
+
+#[test]
+fn second_thoughts_stop_an_unsent_push_back_but_not_the_replies_that_a_push_owes() {
+    let desk = Desk::new(&[]);
+    let pull = three_threads(&desk);
+    desk.github.fail_write(1, WriteFault::ReadOnly);
+    desk.respond(&[]).exits(4);
+    assert_eq!(desk.run(&["--restart", "--json"]).ok().each("replied", "class"), ["fix", "fix"]);
+    assert_eq!(pull.posted().len(), 2);
+}
+
+#[test]
+fn a_commit_that_was_made_ready_is_not_pushed_once_the_pull_request_is_closed() {
+    let desk = Desk::new(&[]);
+    let pull = three_threads(&desk);
+    hook(&desk, "pre-receive", "exit 1");
+    desk.respond(&[]).exits(3);
+    hook(&desk, "pre-receive", "exit 0");
+    pull.close();
+    desk.run(&["1"]).fails(3, "is closed", "--dry-run");
+    assert_eq!(desk.commits().len(), 1);
+}

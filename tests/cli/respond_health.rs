@@ -79,3 +79,17 @@ fn a_conflict_that_the_judge_cannot_settle_leaves_all_as_it_was() {
     desk.respond(&[]).exits(4).notes("They want different things");
     assert_eq!(state(), before);
 }
+
+#[test]
+fn work_in_a_merge_commit_is_never_rebased_away() {
+    let desk = Desk::new(&[]);
+    desk.world.git(&["switch", "--quiet", "main"]);
+    desk.world.commit(&[("a.py", "a\n")]);
+    desk.world.git(&["switch", "--quiet", "work"]);
+    desk.world.git(&["merge", "--quiet", "--no-commit", "main"]);
+    let head = desk.world.commit(&[("a.py", "a\nmade in the merge\n")]);
+    let pull = desk.github.open("work");
+    conflict(&desk, "audit(order)");
+    desk.respond(&[]).exits(4).notes("which a rebase would lose");
+    assert_eq!(pull.head(), head);
+}

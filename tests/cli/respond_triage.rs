@@ -108,7 +108,7 @@ fn with_no_model_all_is_asked_and_a_suggestion_is_applied_on_a_yes() {
     let prose = pull.thread("ana", PAY, 3, BUG).id.to_string();
     assert_eq!(desk.run(&["--json"]).ok().each("items", "class"), ["ask", "ask"]);
     desk.run(&["--fix", &prose]).exits(4).notes("needs a model");
-    desk.run(&["--push-back", &prose]).ok().prints("give them with `--because`");
+    desk.run(&["--push-back", &prose]).exits(4).prints("give them with `--because`");
     assert_eq!((desk.github.writes_tried(), desk.commits().len()), (0, 1));
 
     desk.run(&["--fix", &suggestion, "--push-back", &prose, "--because", "The list is padded."])
@@ -164,4 +164,21 @@ fn a_models_push_back_is_a_rejection_only_once_the_reviewer_yields_or_the_user_c
         desk.world.threads().iter().map(|it| format!("{} by {}", it.outcome, it.basis)).collect();
     assert_eq!(endings, ["open by plan", "rejected by reply", "open by plan", "rejected by plan", "accepted by plan"]);
     assert_eq!(desk.world.threads()[0].comment_id, silent.id);
+}
+
+#[test]
+fn a_review_body_is_followed_through_edits_and_the_talk_after_it() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    let list = format!("- {WRONG}\n- [misread] The receipt is never sent out");
+    let review = pull.review("ana", &list);
+    assert_eq!(desk.respond(&[]).ok().each("replied", "class").len(), 2);
+    pull.comment("ana", "Unrelated: can we release on Friday?");
+    review.edit(|review| review.body = format!("- /api/pay now fails: change `check` to `verify` in {PAY}\n{list}"));
+    let run = desk.respond(&[]).ok();
+    assert_eq!(run.each("items", "held"), ["the conversation has gone on since that review"]);
+    assert_eq!(
+        (pull.posted().len(), run.each("items", "last_word")),
+        (2, vec!["Unrelated: can we release on Friday?".into()])
+    );
 }

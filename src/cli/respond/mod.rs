@@ -14,7 +14,6 @@ use super::judging::{self, JudgingArgs};
 use super::output::{Report, hanging, plain};
 use crate::domain::error::Result;
 use crate::domain::promotion::plan::Class;
-use crate::domain::respond::reply::promises_follow_up;
 use crate::domain::text::counted;
 use crate::flows::respond::{Delivered, Ended, Options, Overrides, Responded, respond};
 use crate::judge::choice::user_config;
@@ -53,6 +52,9 @@ pub struct RespondArgs {
     /// A shell command that the fixes must pass, such as `cargo test`
     #[arg(long, value_name = "COMMAND", env = "PRECEDENT_VERIFY")]
     verify: Option<String>,
+    /// The commit's subject, where the repository has rules for that
+    #[arg(long, short, value_name = "SUBJECT", value_parser = reply_text)]
+    message: Option<String>,
     /// The longest wait for a rate limit to end
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     max_wait: u64,
@@ -61,13 +63,7 @@ pub struct RespondArgs {
 }
 
 fn reply_text(text: &str) -> Result<String, String> {
-    match text.trim() {
-        "" => Err("say why".to_owned()),
-        text if promises_follow_up(text) => {
-            Err("a push-back promises no later work; fix it now, or say why it is not needed".to_owned())
-        }
-        text => Ok(text.to_owned()),
-    }
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it cannot be empty".to_owned())
 }
 
 pub fn run(args: RespondArgs, context: &Context) -> Result<Report> {
@@ -78,6 +74,7 @@ pub fn run(args: RespondArgs, context: &Context) -> Result<Report> {
         overrides: Overrides { fix: args.fix, push_back: args.push_back, skip: args.skip, because: args.because },
         outdated: args.outdated,
         dry_run: args.dry_run,
+        message: args.message,
         verify: args.verify.map_or_else(configured, |command| Ok(VerifyCommands::only(command)))?,
         max_wait: Duration::from_secs(args.max_wait),
         judging: args.judging.judging(context, false)?,

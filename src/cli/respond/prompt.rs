@@ -61,7 +61,9 @@ fn ask(row: &Row) -> Result<Option<Choice>, InquireError> {
         if let Some(words) =
             Text::new("Reply:").with_initial_value(&row.reading.rebuttal).with_validator(validate).prompt_skippable()?
         {
-            return Ok(Some(Choice::PushBack(Some(words))));
+            return Ok(Some(Choice::PushBack(
+                Some(words).filter(|words| row.reading.has_own_words || *words != row.reading.rebuttal),
+            )));
         }
     }
 }

@@ -105,6 +105,7 @@ pub fn details(row: &Row) -> String {
     let looks = if looks.is_empty() { String::new() } else { format!("; read again: {}", looks.join(" and ")) };
     let pushes_back = row.class() == Class::PushBack;
     let notes = [
+        ("Then ", row.last_word.clone()),
         ("Score", reading.sum.as_ref().map(|sum| format!("{sum}{looks}"))),
         ("Found", Some(reading.reason.clone())),
         ("Plan ", (!pushes_back).then(|| reading.plan.clone())),

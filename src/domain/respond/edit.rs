@@ -41,25 +41,23 @@ impl Edit {
         let is_same = |rows: &[&str], lines: &[String]| {
             rows.iter()
                 .map(|row| row.trim_end_matches(['\r', '\n']))
-                .eq(lines.iter().map(|line| line.trim_end_matches('\r')))
+                .eq(lines.iter().map(|line| line.trim_start_matches('\u{feff}').trim_end_matches('\r')))
         };
         let span = spot.commented.len();
         let mut starts: Vec<usize> = (0..(rows.len() + 1).saturating_sub(span))
             .filter(|at| is_same(&rows[*at..at + span], &spot.commented))
             .collect();
+        let above = &spot.context[spot.context.len().saturating_sub(3)..];
+        let has_context = |at: &usize| at.checked_sub(above.len()).is_some_and(|from| is_same(&rows[from..*at], above));
+        let is_on_its_line = |at: &usize| spot.line.is_some_and(|line| line as usize == at + span);
+        starts.retain(has_context);
         if starts.len() > 1 {
-            let above = spot.context.len().min(3);
-            let has_context = |at: &usize| {
-                *at >= above && is_same(&rows[at - above..*at], &spot.context[spot.context.len() - above..])
-            };
-            starts.retain(has_context);
-        }
-        if starts.len() > 1 {
-            starts.retain(|at| spot.line.is_some_and(|line| line as usize == at + span));
+            starts.retain(is_on_its_line);
         }
         let [start] = starts[..] else { return None };
         let old = rows[start..start + span].concat();
-        let mut new = with_line_ends_of(text, suggestion.strip_suffix('\n').unwrap_or(suggestion));
+        let mut new =
+            with_line_ends_of(text, suggestion.strip_suffix('\n').unwrap_or(suggestion).trim_start_matches('\u{feff}'));
         if !suggestion.is_empty() {
             new += &old[old.trim_end_matches(['\r', '\n']).len().max(old.len() - rows[start + span - 1].len())..];
         }
@@ -118,6 +116,6 @@ mod tests {
         assert_eq!(applied("a\nx\nb\nx\nc\n", "y\nz\n").unwrap(), "a\nx\nb\ny\nz\nc\n");
         assert_eq!(applied("b\nx\nc\n", "").unwrap(), "b\nc\n");
         assert_eq!(applied("b\nx", "y\n").unwrap(), "b\ny");
-        assert_eq!([applied("b\nxx\n", "y"), applied("x\nx\n", "y")], [None, None]);
+        assert_eq!([applied("b\nxx\n", "y"), applied("a\nx\n", "y")], [None, None]);
     }
 }

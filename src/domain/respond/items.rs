@@ -1,9 +1,10 @@
 //! The points on a pull request that wait for its author's answer.
 
+use std::collections::BTreeSet;
+
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::domain::body::{Body, points};
-use crate::domain::digest;
 use crate::domain::hunk::Spot;
 use crate::domain::live::LivePull;
 use crate::domain::marker::Marker;
@@ -13,6 +14,7 @@ use crate::domain::pull::{Association, Discussion, Post};
 use crate::domain::review::post::items_in;
 use crate::domain::text::one_line;
 use crate::domain::thread::{Source, ThreadKey};
+use crate::domain::{digest, tokens};
 
 #[derive(Debug, Clone)]
 pub struct Item<'a> {
@@ -23,6 +25,8 @@ pub struct Item<'a> {
     pub role: Role,
     /// The rest of its thread, oldest first.
     pub others: Vec<&'a Post>,
+    /// For a point of a review body, what its reviewer and the author have said in the conversation since.
+    pub aftermath: Vec<&'a Post>,
     pub spot: Option<Spot>,
     pub review: Option<u64>,
     pub is_outdated: bool,
@@ -48,7 +52,13 @@ impl Item<'_> {
 
     /// Changes when anyone but us says or edits anything in it.
     pub fn fingerprint(&self) -> String {
-        let others: Vec<&str> = self.others.iter().filter(|post| !is_our_reply(post)).map(|post| &*post.body).collect();
+        let others: Vec<&str> = self
+            .others
+            .iter()
+            .chain(&self.aftermath)
+            .filter(|post| !is_our_reply(post))
+            .map(|post| &*post.body)
+            .collect();
         digest::short(digest::fingerprint(&(&self.point, others)), 12)
     }
 
@@ -57,11 +67,35 @@ impl Item<'_> {
         self.others.iter().rev().find_map(|post| Marker::of(&post.body)?.get("class")?.parse().ok())
     }
 
-    /// The code that a suggestion block would put in place of the commented lines.
+    /// The code that the reviewer's latest suggestion block would put in place of the commented lines.
     pub fn suggestion(&self) -> Option<String> {
         let is_whole = |spot: &&Spot| !spot.removed && !spot.commented.is_empty() && !spot.is_cut();
-        self.spot.as_ref().filter(is_whole).and_then(|_| Body::parse(&self.point).suggestion)
+        let later = self.others.iter().rev().filter(|post| post.author == self.post.author).map(|post| &post.body);
+        self.spot
+            .as_ref()
+            .filter(is_whole)
+            .and_then(|_| later.chain([&self.point]).find_map(|body| Body::parse(body).suggestion))
     }
+
+    pub fn says_nothing(&self) -> bool {
+        self.others.is_empty() && is_formula(&self.point)
+    }
+
+    /// Tells a point of a review body from the others, also after the list was edited.
+    pub fn digest(&self) -> String {
+        digest_of(&self.point)
+    }
+}
+
+fn digest_of(point: &str) -> String {
+    digest::short(one_line(point.trim_start_matches(|c: char| c.is_ascii_digit() || "-*.) ".contains(c))), 8)
+}
+
+/// Thanks, an approval or a command to a bot. Anything longer deserves a reading, whatever it starts with.
+fn is_formula(markdown: &str) -> bool {
+    let body = Body::parse(markdown);
+    let most_words = if body.prose.starts_with(['/', '!']) { 2 } else { 12 };
+    body.is_bare() && markdown.split_whitespace().count() <= most_words && !markdown.contains('|')
 }
 
 fn is_our_reply(post: &Post) -> bool {
@@ -120,28 +154,48 @@ impl<'a> Reader<'a, '_> {
         };
         let item = |(item, point): (u16, String)| {
             let key = ThreadKey { source: Source::Review, id: review.id, item };
-            Item { review: Some(review.id), ..self.item(key, review, &point, self.conversation_on(key, review)) }
+            let item = self.item(key, review, &point, self.conversation_on(&point, review));
+            Item { review: Some(review.id), aftermath: self.aftermath(review), ..item }
         };
         split(&review.body).into_iter().filter(|(_, point)| !was_made_inline(point)).map(item).collect()
     }
 
-    /// Our answers to a point of a review body, and what its reviewer has said since the first.
-    fn conversation_on(&self, key: ThreadKey, review: &Post) -> Vec<&'a Post> {
-        let key = key.to_string();
+    /// Our answers to a point of a review body, and what its reviewer has said of that point since the first.
+    fn conversation_on(&self, point: &str, review: &Post) -> Vec<&'a Post> {
+        let (about, of_review) = (digest_of(point), review.id.to_string());
         let answers = |post: &Post| {
-            self.is_own(Source::Conversation, post)
-                && Marker::of(&post.body).is_some_and(|marker| marker.get("to") == Some(&key))
+            let is_to_it = |marker: Marker| {
+                marker.get("about") == Some(&about)
+                    && marker.get("to").and_then(|to| to.split('-').nth(1)) == Some(&of_review)
+            };
+            self.is_own(Source::Conversation, post) && Marker::of(&post.body).is_some_and(is_to_it)
         };
-        let follows_up =
-            |post: &Post| post.author == review.author && !is_our_reply(post) && !Body::parse(&post.body).is_bare();
+        let telling = |text: &str| -> BTreeSet<String> {
+            tokens::words(text).filter(|word| word.len() > 3).map(str::to_lowercase).collect()
+        };
+        let follows_up = |post: &Post| {
+            post.author == review.author
+                && !is_our_reply(post)
+                && telling(&post.body).intersection(&telling(point)).count() >= 2
+        };
         let since = self.live.pull.conversation.iter().skip_while(|post| !answers(post));
         since.filter(|post| answers(post) || follows_up(post)).collect()
+    }
+
+    fn aftermath(&self, review: &Post) -> Vec<&'a Post> {
+        let mut later: Vec<&Post> = self.live.pull.conversation.iter().chain(&self.live.pull.reviews).collect();
+        later.retain(|post| {
+            (post.created_at, post.id) > (review.created_at, review.id) && Marker::of(&post.body).is_none()
+        });
+        later.retain(|post| !post.hidden && (post.author == review.author || self.is_authors(post)));
+        later.sort_by_key(|post| post.created_at);
+        later
     }
 
     fn item(&self, key: ThreadKey, post: &'a Post, point: &str, others: Vec<&'a Post>) -> Item<'a> {
         let among = if key.source == Source::Line { Source::Line } else { Source::Conversation };
         let asking: Vec<&Post> = others.iter().copied().filter(|other| self.is_reviewers(among, other)).collect();
-        let last = asking.iter().rfind(|other| !Body::parse(&other.body).is_bare()).unwrap_or(&post);
+        let last = asking.iter().rfind(|other| !is_formula(&other.body)).unwrap_or(&post);
         // A reply of ours answers only what we had read: someone may have spoken while it was on its way.
         let answers = |other: &&Post| match Marker::of(&other.body).filter(|marker| marker.kind == "reply") {
             Some(marker) => {
@@ -160,6 +214,7 @@ impl<'a> Reader<'a, '_> {
             is_answered: others.iter().any(answers),
             may_direct: self.may_direct(key.source, post) && (last.id == post.id || self.may_direct(among, last)),
             others,
+            aftermath: Vec::new(),
             spot: None,
             review: None,
             is_outdated: false,
@@ -211,7 +266,7 @@ fn split(body: &str) -> Vec<(u16, String)> {
         .filter(|line| !line.starts_with(['#', '|']) && !line.trim_end().ends_with(':'))
         .flat_map(|line| [line, "\n"])
         .collect();
-    let says_more = Body::parse(&prose).prose.split_whitespace().count() > 6 && !Body::parse(&prose).is_bare();
+    let says_more = Body::parse(&prose).prose.split_whitespace().count() > 2 && !is_formula(&prose);
     says_more.then(|| (0, prose.trim().to_owned())).into_iter().chain((1..u16::MAX).zip(texts)).collect()
 }
 

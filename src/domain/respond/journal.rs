@@ -32,6 +32,8 @@ pub struct Row {
     #[serde(flatten)]
     pub reading: Reading,
     pub line: Option<u32>,
+    /// The last thing said in its thread after the point.
+    pub last_word: Option<String>,
     /// Why it waits for the user although its score says otherwise.
     pub held: Option<String>,
     /// Of the thread as it was read. What was decided holds until someone speaks again.
@@ -57,6 +59,8 @@ pub struct Reading {
     pub second_looks: Vec<u8>,
     /// The reply, should it be pushed back.
     pub rebuttal: String,
+    /// The user wrote it, so it is posted as it stands.
+    pub has_own_words: bool,
     /// The thread in which the same point was argued down.
     pub settled_in: Option<String>,
     pub duplicate_of: Option<ThreadKey>,
@@ -89,6 +93,8 @@ pub struct Push {
     pub files: Vec<String>,
     /// What was done about a failing build.
     pub build_fix: Option<String>,
+    /// Of the verify command that it passed.
+    pub verified_with: String,
     pub is_done: bool,
 }
 
@@ -122,10 +128,8 @@ impl Journal {
         for row in rows {
             let is_settled = self.posted.iter().any(|posted| posted.thread == row.key());
             match self.threads.iter_mut().find(|known| known.key() == row.key()) {
-                // A word of thanks after a fix does not undo the fix.
-                Some(known) if is_settled && row.class() == Class::Skip && !row.triaged.confirmed => {
-                    known.fingerprint.clone_from(&row.fingerprint)
-                }
+                // What is said after a reply does not undo it.
+                Some(_) if is_settled && matches!(row.class(), Class::Skip | Class::Ask) && !row.triaged.confirmed => {}
                 Some(known) => *known = row.clone(),
                 None => self.threads.push(row.clone()),
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::items::Item;
-use super::journal::{Reply, Row};
+use super::journal::{Reading, Reply, Row};
 use crate::domain::body::Body;
 use crate::domain::marker::Marker;
 use crate::domain::people::Role;
@@ -36,7 +36,9 @@ pub fn pushed_back(item: &Item, row: &Row) -> Reply {
         .as_deref()
         .and_then(web_address)
         .map(|url| format!(" This was [settled before](<{url}>)."));
-    reply(item, row, &(worded(item, row, &row.reading.rebuttal) + &settled.unwrap_or_default()))
+    let Reading { rebuttal, has_own_words, .. } = &row.reading;
+    let words = if *has_own_words { secrets::mask(rebuttal.trim()) } else { worded(item, row, rebuttal) };
+    reply(item, row, &(words + &settled.unwrap_or_default()))
 }
 
 fn worded(item: &Item, row: &Row, words: &str) -> String {
@@ -61,8 +63,9 @@ fn reply(item: &Item, row: &Row, words: &str) -> Reply {
     let marker = (Marker::new("reply").with("decided", if row.triaged.confirmed { "person" } else { "model" }))
         .with("class", row.class())
         .with("to", key)
+        .with("about", item.digest())
         .with("upto", seen)
-        .with("key", digest::short(format!("{key} {seen} {}", row.class()), 12));
+        .with("key", digest::short(format!("{} {} {seen} {}", key.id, item.digest(), row.class()), 12));
     Reply { thread: key, class: row.class(), body: format!("{}{words}\n\n{marker}", address.unwrap_or_default()) }
 }
 

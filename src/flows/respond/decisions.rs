@@ -68,6 +68,10 @@ impl Overrides {
             || differ(&self.skip, |class| class == Class::Skip)
     }
 
+    pub fn withdraws_push_back(&self, key: ThreadKey) -> bool {
+        self.fix.iter().chain(&self.skip).any(|typed| names(typed.trim(), key))
+    }
+
     /// Whether to work on the build, or to rebase. With no model that takes a yes.
     pub fn allows(&self, id: &str, by_model: bool) -> bool {
         let has = |ids: &[String]| ids.iter().any(|typed| typed.trim() == id);
@@ -85,6 +89,7 @@ fn names(typed: &str, key: ThreadKey) -> bool {
 pub fn unread(item: &Item) -> Reading {
     let plan = match item.suggestion() {
         Some(_) => "On a yes, its suggestion is applied.",
+        None if item.says_nothing() => "It asks for nothing.",
         None => "No model has read it.",
     };
     let summary = clip(&one_line(&secrets::mask(&Body::parse(&item.point).prose)), 100);
@@ -94,7 +99,7 @@ pub fn unread(item: &Item) -> Reading {
 /// `acts` is false with no model: then nothing is done on a score, not even on one from an earlier run.
 pub fn row(item: &Item, reading: Reading, acts: bool, is_guarded: impl Fn(&str) -> bool) -> Row {
     let class = match &reading.sum {
-        _ if Body::parse(&item.point).is_bare() && item.others.is_empty() => Class::Skip,
+        _ if item.says_nothing() => Class::Skip,
         None if reading.read_at.is_some() => Class::Skip,
         Some(sum) if acts && !reading.is_question => sum.class(&reading.second_looks),
         _ => Class::Ask,
@@ -110,10 +115,19 @@ pub fn row(item: &Item, reading: Reading, acts: bool, is_guarded: impl Fn(&str) 
         confirmed: false,
     };
     let line = item.spot.as_ref().and_then(|spot| spot.line);
-    let mut row = Row { triaged, reading, line, held: None, fingerprint: item.fingerprint() };
+    let last_word = item
+        .others
+        .iter()
+        .chain(&item.aftermath)
+        .next_back()
+        .map(|post| clip(&secrets::mask(&Body::parse(&post.body).prose), 300));
+    let mut row = Row { triaged, reading, line, last_word, held: None, fingerprint: item.fingerprint() };
     match class {
         Class::Fix if !item.may_direct => row.hold("its writer has no write access"),
         Class::Fix if item.path().is_some_and(is_guarded) => row.hold("it changes CI configuration or rules"),
+        Class::Fix | Class::PushBack if !item.aftermath.is_empty() => {
+            row.hold("the conversation has gone on since that review")
+        }
         Class::Fix => row.triaged.class = fixing(item, &row),
         Class::PushBack if item.last_answer() == Some(Class::PushBack) => {
             row.hold("the reviewer has answered a push-back")
@@ -130,7 +144,9 @@ pub fn decide(row: &mut Row, item: &Item, choice: Choice) {
         Choice::Fix => fixing(item, row),
         Choice::Skip => Class::Skip,
         Choice::PushBack(words) => {
-            row.reading.rebuttal = words.unwrap_or_else(|| row.reading.rebuttal.clone());
+            if let Some(words) = words {
+                (row.reading.rebuttal, row.reading.has_own_words) = (words, true);
+            }
             Class::PushBack
         }
     };

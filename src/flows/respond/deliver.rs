@@ -118,7 +118,7 @@ impl Courier<'_> {
         if !branch.is_some_and(|branch| branch.follow(from, to).unwrap_or(false)) {
             let pull = if backup.is_some() { "git pull --rebase --autostash" } else { "git pull --autostash" };
             self.project.progress.notice(&format!(
-                "Your checkout was left as it is, since it has work of its own. `{pull}` brings the push in."
+                "Your checkout was left as it is, so that no work in it is touched. On that branch, `{pull}` brings the push in."
             ));
         }
         let _ = git.output(&["update-ref", "-d", &prepared_ref(live.pull.number)]);

@@ -99,7 +99,7 @@ impl Fixer<'_> {
             let keys: Vec<ThreadKey> = waiting.iter().map(|(item, _)| item.key).collect();
             let has_twin = |row: &Row| wave == 1 && row.reading.duplicate_of.is_some_and(|twin| keys.contains(&twin));
             let now: Vec<(&Item, &Row)> = waiting.extract_if(.., |(_, row)| !has_twin(row)).collect();
-            let proposals = self.propose(asker.as_deref_mut(), &now)?;
+            let proposals = self.propose(asker.as_deref_mut(), &now, wave)?;
             if asker.as_ref().is_some_and(|asker| !asker.unanswered.open.is_empty()) {
                 return Ok(());
             }
@@ -112,7 +112,7 @@ impl Fixer<'_> {
                         continue;
                     }
                 };
-                let fix = self.fix(item, row, edits, says);
+                let fix = self.fix(item, row, (edits, says), before);
                 let overlaps =
                     |earlier: &Fix| earlier.edits.iter().any(|other| fix.edits.iter().any(|edit| edit.overlaps(other)));
                 if fix.edits.is_empty() && fix.rides_on.is_empty() {
@@ -122,27 +122,31 @@ impl Fixer<'_> {
                 }
             }
         }
-        let left = waiting.iter().map(|(item, _)| (Some(item.key), "other fixes change the same lines".to_owned()));
+        let left = waiting.iter().map(|(item, _)| {
+            (Some(item.key), "other fixes change the same lines, or the file's encoding cannot hold it".to_owned())
+        });
         self.failures.extend(left);
         Ok(())
     }
 
-    /// Edits that were already made are not made twice.
-    fn fix(&self, item: &Item, row: &Row, edits: Vec<Edit>, says: String) -> Fix {
+    /// Edits that were already made are not made twice. The judge had seen only the first `seen` fixes.
+    fn fix(&self, item: &Item, row: &Row, (edits, says): (Vec<Edit>, String), seen: usize) -> Fix {
         let places = if edits.is_empty() { self.places(item, row) } else { Vec::new() };
         let serves = |earlier: &Fix| match edits.is_empty() {
             true => earlier.edits.iter().any(|edit| places.iter().any(|(path, _)| *path == edit.path)),
             false => earlier.edits == edits,
         };
-        let rides_on: Vec<usize> = (0..self.fixes.len()).filter(|at| serves(&self.fixes[*at])).collect();
+        let rides_on: Vec<usize> =
+            (0..if edits.is_empty() { seen } else { self.fixes.len() }).filter(|at| serves(&self.fixes[*at])).collect();
         Fix { thread: Some(item.key), edits: if rides_on.is_empty() { edits } else { Vec::new() }, says, rides_on }
     }
 
     /// A suggestion block needs no model. No edits means that the code needs none.
-    fn propose(&self, asker: Option<&mut Asker>, items: &[(&Item, &Row)]) -> Result<Vec<Proposal>> {
+    fn propose(&self, asker: Option<&mut Asker>, items: &[(&Item, &Row)], wave: usize) -> Result<Vec<Proposal>> {
         let suggested = |(item, row): &(&Item, &Row)| {
             let (spot, code) = item.spot.as_ref().zip(item.suggestion())?;
-            let is_wanted = row.class() == Class::ApplySuggestion;
+            // Once its lines have changed, the same text somewhere else could be taken for them.
+            let is_wanted = row.class() == Class::ApplySuggestion && wave == 1 && !item.is_outdated;
             let text = self.scratch.read(&spot.path).filter(|_| is_wanted && self.tracked.contains(&spot.path))?;
             Some((vec![Edit::suggested(spot, &text, &code)?], "applied your suggestion.".to_owned()))
         };
@@ -223,7 +227,11 @@ pub fn apply(scratch: &Scratch, edits: &[Edit]) -> Result<bool> {
     let mut texts: BTreeMap<&str, String> = BTreeMap::new();
     for edit in edits {
         let text = texts.remove(&*edit.path).or_else(|| scratch.read(&edit.path));
-        let Some(edited) = text.and_then(|text| edit.apply(&text)) else { return Ok(false) };
+        let Some(edited) =
+            text.and_then(|text| edit.apply(&text)).filter(|edited| scratch.can_hold(&edit.path, edited))
+        else {
+            return Ok(false);
+        };
         texts.insert(&edit.path, edited);
     }
     texts.iter().try_for_each(|(path, text)| scratch.write(path, text)).map(|()| true)

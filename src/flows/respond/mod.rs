@@ -21,6 +21,7 @@ use self::situation::{Situation, current_pull};
 use super::learn::Judging;
 use super::pause::Pause;
 use super::project::Project;
+use crate::domain::digest;
 use crate::domain::error::{Error, Result};
 use crate::domain::live::Health;
 use crate::domain::pull::PullState;
@@ -43,6 +44,7 @@ pub struct Options {
     pub outdated: bool,
     pub dry_run: bool,
     pub verify: VerifyCommands,
+    pub message: Option<String>,
     pub max_wait: Duration,
     /// `None` is the built-in judge.
     pub judging: Option<Judging>,
@@ -177,15 +179,23 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
     }
 }
 
-/// What has been pushed is owed its replies, come what may. What has not is dropped if the user now wants otherwise.
+/// What has been pushed is owed its replies, come what may. The rest is dropped if anything is different by now.
 fn is_unfinished(courier: &Courier, forge: &mut dyn Forge, journal: &mut Journal, options: &Options) -> Result<bool> {
-    let Some(pending) = &journal.pending else { return Ok(false) };
     let has_second_thoughts = options.restart || options.overrides.differ_from(journal);
+    let Some(mut pending) = journal.pending.take() else { return Ok(false) };
     let goes_on = match &pending.push {
-        Some(push) if push.is_done => !options.restart,
-        Some(push) => !has_second_thoughts || courier.has_landed(&forge.live(journal.pr)?, push),
-        None => !has_second_thoughts,
+        Some(push) if !push.is_done => {
+            let live = forge.live(journal.pr)?;
+            let is_as_before = live.pull.state == PullState::Open
+                && push.verified_with == digest::fingerprint(&options.verify.for_repository(&live.repository))
+                && Branch::of(&courier.project.workspace.git, &live).is_ok();
+            (is_as_before && !has_second_thoughts) || courier.has_landed(&live, push)
+        }
+        push => push.is_some() || !has_second_thoughts,
     };
-    journal.pending = journal.pending.take().filter(|_| goes_on);
+    pending.replies.retain(|reply| {
+        reply.class.is_fix() || !(options.restart || options.overrides.withdraws_push_back(reply.thread))
+    });
+    journal.pending = goes_on.then_some(pending);
     Ok(goes_on)
 }

@@ -16,7 +16,7 @@ use crate::domain::respond::items::Item;
 use crate::domain::respond::journal::{Delivery, Push, Row};
 use crate::domain::respond::reply;
 use crate::domain::text::{clip, inert_post};
-use crate::domain::{pattern, secrets};
+use crate::domain::{digest, pattern, secrets};
 use crate::flows::lookup::Code;
 use crate::flows::project::Project;
 use crate::judge::asker::Asker;
@@ -33,6 +33,8 @@ pub struct Workshop<'a> {
     pub mends_build: bool,
     pub rebases: bool,
     pub verify: Option<&'a str>,
+    /// For the commit, in place of ours.
+    pub subject: Option<&'a str>,
     /// Made when it is first needed.
     pub scratch: OnceCell<Scratch>,
 }
@@ -137,7 +139,8 @@ impl Workshop<'_> {
         let (live, git) = (&self.situation.live, &self.project.workspace.git);
         let files: BTreeSet<&String> = fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.path).collect();
         let files: Vec<String> = files.into_iter().cloned().collect();
-        let committed = (!files.is_empty()).then(|| self.scratch()?.commit(&files, &message(fixes))).transpose()?;
+        let committed =
+            (!files.is_empty()).then(|| self.scratch()?.commit(&files, &message(self.subject, fixes))).transpose()?;
         let Some(to) = committed.or(rebased.clone()) else { return Ok(None) };
         let (number, from) = (live.pull.number, live.head.commit.clone());
         let backup = rebased.map(|_| format!("refs/precedent/backup/{number}/{from:.10}"));
@@ -145,7 +148,16 @@ impl Workshop<'_> {
         // The commit is on no branch yet, and must outlast a kill and a `git gc`.
         git.run(&["update-ref", &prepared_ref(number), &to])?;
         let build_fix = fixes.iter().find(|fix| fix.thread.is_none()).map(|fix| fix.says.clone());
-        Ok(Some(Push { remote: Branch::remote(git, live)?, from, to, backup, files, build_fix, is_done: false }))
+        Ok(Some(Push {
+            remote: Branch::remote(git, live)?,
+            from,
+            to,
+            backup,
+            files,
+            build_fix,
+            verified_with: digest::fingerprint(&self.verify),
+            is_done: false,
+        }))
     }
 
     fn scratch(&self) -> Result<&Scratch> {
@@ -166,8 +178,8 @@ fn not_rebased(reason: &str) -> Error {
     Error::failed(format!("the branch was not rebased: {reason}"), "rebase it by hand; `--skip rebase` leaves it alone")
 }
 
-fn message(fixes: &[&Fix]) -> String {
-    let subject = match (fixes.iter().any(|fix| fix.thread.is_none()), fixes.iter().any(|fix| fix.thread.is_some())) {
+fn message(subject: Option<&str>, fixes: &[&Fix]) -> String {
+    let usual = match (fixes.iter().any(|fix| fix.thread.is_none()), fixes.iter().any(|fix| fix.thread.is_some())) {
         (true, true) => "Fix the build and address review comments",
         (true, false) => "Fix the build",
         _ => "Address review comments",
@@ -183,5 +195,5 @@ fn message(fixes: &[&Fix]) -> String {
             ) + "\n",
         )
     };
-    format!("{subject}\n\n{}", fixes.iter().filter_map(item).collect::<String>())
+    format!("{}\n\n{}", subject.unwrap_or(usual), fixes.iter().filter_map(item).collect::<String>())
 }

@@ -8,7 +8,6 @@ use super::prepare::{Draft, Workshop};
 use super::situation::Situation;
 use super::triage::Triage;
 use super::{Options, Table, User};
-use crate::domain::body::Body;
 use crate::domain::error::{Error, Result};
 use crate::domain::promotion::plan::Class;
 use crate::domain::respond::items::{Item, items};
@@ -78,9 +77,8 @@ impl Session<'_> {
         let triage = Triage { live, subject, code, rules, precedents, all: &all };
         let mut readings: Vec<Option<Reading>> = open.iter().map(|item| self.known(item)).collect();
         if let Some(asker) = asker.as_deref_mut() {
-            let is_bare = |item: &Item| Body::parse(&item.point).is_bare() && item.others.is_empty();
             let unread: Vec<usize> =
-                (0..open.len()).filter(|at| readings[*at].is_none() && !is_bare(open[*at])).collect();
+                (0..open.len()).filter(|at| readings[*at].is_none() && !open[*at].says_nothing()).collect();
             let wanted: Vec<&Item> = unread.iter().map(|at| open[*at]).collect();
             if options.judging.as_ref().is_some_and(|judging| judging.estimate) {
                 return Ok(Passed::Estimated { items: wanted.len(), cost: triage.estimate(asker, &wanted)? });
@@ -134,6 +132,7 @@ impl Session<'_> {
             mends_build,
             rebases,
             verify,
+            subject: options.message.as_deref(),
             scratch: OnceCell::new(),
         };
         let draft = self.draft_while_asking(&workshop, asker.as_deref_mut(), &open, &mut table.rows);
@@ -142,7 +141,12 @@ impl Session<'_> {
         if asker.is_some_and(|asker| !asker.unanswered.open.is_empty()) {
             return Ok(Passed::Triaged(table));
         }
-        let (delivery, problems) = workshop.finish(draft, &open, &mut table.rows)?;
+        let is_wordless = |row: &&Row| row.held.is_some() && choices.iter().any(|(key, _)| *key == row.key());
+        let wordless =
+            |row: &Row| Error::failed(format!("{} was not pushed back", row.key()), "give your words with `--because`");
+        let unsaid: Vec<Error> = table.rows.iter().filter(is_wordless).map(wordless).collect();
+        let (delivery, mut problems) = workshop.finish(draft, &open, &mut table.rows)?;
+        problems.extend(unsaid);
         self.journal.record(&table.rows, project.now);
         Ok(Passed::Ready { table, delivery, problems })
     }
@@ -178,7 +182,7 @@ impl Session<'_> {
         let row = self.earlier(item).filter(|row| row.triaged.confirmed)?;
         match row.class() {
             Class::Fix | Class::ApplySuggestion => Some(Choice::Fix),
-            Class::PushBack => Some(Choice::PushBack(Some(row.reading.rebuttal.clone()))),
+            Class::PushBack => Some(Choice::PushBack(row.reading.has_own_words.then(|| row.reading.rebuttal.clone()))),
             Class::Skip => Some(Choice::Skip),
             Class::Ask => None,
         }

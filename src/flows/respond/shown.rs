@@ -36,7 +36,8 @@ pub fn thread(item: &Item, wanted: impl Fn(&Post) -> bool) -> String {
         text += &format!("on this {state}: {}\n", line(&spot.code(), 600));
     }
     text += &said("reviewer", &item.point, 3000);
-    for post in item.others.iter().skip(item.others.len().saturating_sub(MAX_REPLIES)).filter(|post| wanted(post)) {
+    let later = if item.others.is_empty() { &item.aftermath } else { &item.others };
+    for post in later.iter().skip(later.len().saturating_sub(MAX_REPLIES)).filter(|post| wanted(post)) {
         text += &said(if post.author == item.post.author { "reviewer" } else { "reply" }, &post.body, 800);
     }
     text
@@ -44,6 +45,8 @@ pub fn thread(item: &Item, wanted: impl Fn(&Post) -> bool) -> String {
 
 fn said(speaker: &str, markdown: &str, limit: usize) -> String {
     let Body { prose, suggestion, code_blocks, .. } = Body::parse(markdown);
+    // A comment that is all table, or all folded away, would otherwise be shown as nothing.
+    let prose = if prose.is_empty() && suggestion.is_none() && code_blocks.is_empty() { markdown } else { &prose };
     let blocks = code_blocks
         .iter()
         .take(3)
@@ -51,7 +54,7 @@ fn said(speaker: &str, markdown: &str, limit: usize) -> String {
         .chain(suggestion.iter().map(|code| ("with this suggestion block", code)));
     let rows =
         |code: &str| code.lines().take(MAX_BLOCK_LINES).map(|row| format!("|{}\n", printable(row))).collect::<String>();
-    format!("{speaker}: {}\n", line(&prose, limit))
+    format!("{speaker}: {}\n", line(prose, limit))
         + &blocks.map(|(label, code)| format!("{label}:\n{}", rows(code))).collect::<String>()
 }
 

@@ -113,6 +113,7 @@ impl Triage<'_> {
             is_question: answer.asks == Asks::Answer,
             second_looks: Vec::new(),
             rebuttal: words(&answer.rebuttal, 1500),
+            has_own_words: false,
             settled_in: numbered(&listed.refusals, answer.rejected).filter(|_| !sum.kind.is_defect()).cloned(),
             sum: Some(sum).filter(|_| answer.asks != Asks::Nothing && !was_made_inline),
             duplicate_of: twin.map(|twin| twin.key),
