@@ -76,6 +76,7 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Make a lesson a rule for every coding agent. In a terminal, a plain `promote` asks about each that is ready",
         &["promote", "--approve", &logging],
     )?;
+    tour.step("Put it all on one page, to open in a browser and send round", &["report"])?;
     let closing = format!(
         "\nThe sample is in {}; have a look at .agents/review-lessons.md there.\nFor your own repository, run `precedent learn` in a clone of it.\n",
         dir.display()

@@ -16,6 +16,7 @@ mod note;
 mod output;
 mod progress;
 mod promote;
+mod report;
 mod respond;
 mod review;
 mod threads;
@@ -65,6 +66,7 @@ enum Command {
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
     Promote(promote::PromoteArgs),
+    Report(report::ReportArgs),
     Backtest(backtest::BacktestArgs),
     Demo(demo::DemoArgs),
     Doctor(doctor::DoctorArgs),
@@ -167,6 +169,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
         Command::Promote(args) => promote::run(args, context),
+        Command::Report(args) => report::run(args, context),
         Command::Backtest(args) => backtest::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),

@@ -24,6 +24,7 @@ pub mod pull;
 pub mod ranking;
 pub mod reactions;
 pub mod reading;
+pub mod report;
 pub mod respond;
 pub mod review;
 pub mod rules;

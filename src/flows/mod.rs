@@ -11,6 +11,7 @@ pub mod posting;
 pub mod precedents;
 pub mod project;
 pub mod promote;
+pub mod report;
 pub mod respond;
 pub mod review;
 pub mod subject;

@@ -21,6 +21,7 @@ mod promote;
 mod promote_triaged;
 mod promote_validated;
 mod reactions;
+mod report;
 mod resolution;
 mod respond_faults;
 mod respond_fixes;

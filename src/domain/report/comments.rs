@@ -1,0 +1,56 @@
+//! The comments that the report counts, and which of them repeat an earlier point.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::{Evidence, LessonId};
+use crate::domain::people::Role;
+use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
+
+/// A reviewer's comment that starts a thread and asks for something.
+pub struct Comment<'a> {
+    pub at: Timestamp,
+    pub path: Option<&'a str>,
+    pub lesson: Option<&'a LessonId>,
+    /// Its lesson had come up before, on another pull request.
+    pub is_repeat: bool,
+}
+
+/// Those of the history, or with no history those that the ledger cites.
+pub fn gather<'a>(ledger: &'a Ledger, threads: &'a [Settled]) -> Vec<Comment<'a>> {
+    let mut cited = cited(ledger);
+    if threads.is_empty() {
+        return cited.into_values().collect();
+    }
+    let feedback = threads.iter().filter(|settled| is_feedback(settled.thread.point.role, settled.verdict.outcome));
+    let comment = |Settled { thread, .. }: &'a Settled| {
+        let uncited = Comment { at: thread.point.at, path: thread.path(), lesson: None, is_repeat: false };
+        cited.remove(&thread.key).unwrap_or(uncited)
+    };
+    feedback.map(comment).collect()
+}
+
+fn cited(ledger: &Ledger) -> HashMap<ThreadKey, Comment<'_>> {
+    let mut comments = HashMap::new();
+    // A dismissal, like a false lead, may say that the threads never made one point.
+    let sound = ledger.lessons.iter().filter(|(_, lesson)| lesson.dismissed.is_none() && !lesson.was_a_false_lead());
+    for (id, lesson) in sound {
+        let mut threads: Vec<(ThreadKey, &Evidence)> = lesson.evidence_by_date();
+        // An imported thread has no date of its own.
+        threads
+            .retain(|(key, evidence)| key.source != Source::Imported && is_feedback(evidence.role, evidence.outcome));
+        let first_pr = threads.first().map(|(_, evidence)| evidence.pr);
+        let mut is_repeat = false;
+        for (key, Evidence { pr, date, path, .. }) in threads {
+            is_repeat |= Some(*pr) != first_pr;
+            comments.insert(key, Comment { at: *date, path: path.as_deref(), lesson: Some(id), is_repeat });
+        }
+    }
+    comments
+}
+
+fn is_feedback(role: Role, outcome: Outcome) -> bool {
+    role != Role::Bot && outcome != Outcome::None
+}

@@ -1,0 +1,61 @@
+//! `report`: works out the figures from the ledger and whatever the store holds, and saves the page.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::project::{Project, SAMPLE};
+use crate::domain::error::{Error, Result};
+use crate::domain::report::{Figures, History};
+use crate::domain::view::Sample;
+use crate::repo::files;
+use crate::repo::store::Store;
+
+const DEFAULT_FILE: &str = "precedent-report.html";
+
+pub struct Gathered {
+    pub figures: Figures,
+    /// Why the store could not be read, so that the figures come from the ledger alone.
+    pub store_problem: Option<Error>,
+}
+
+/// `None` if nothing has been learned.
+pub fn gather(project: &Project) -> Result<Option<Gathered>> {
+    let ledger = project.ledger_with_counts()?;
+    if ledger.lessons.is_empty() {
+        return Ok(None);
+    }
+    let (history, store_problem) = match history(project) {
+        Ok(history) => (history, None),
+        Err(problem) => (History::default(), Some(problem)),
+    };
+    let figures = Figures::of(&ledger, &project.people(&ledger), &history, project.today());
+    Ok(Some(Gathered { figures, store_problem }))
+}
+
+fn history(project: &Project) -> Result<History> {
+    let Some(store) = Store::open_existing(&project.workspace.store_path())? else { return Ok(History::default()) };
+    Ok(History {
+        threads: store.threads()?,
+        opened: store.openings()?,
+        bot_accounts: store.pull_statuses()?.into_values().flat_map(|status| status.bots).collect(),
+        is_sample: store.get::<Sample>(SAMPLE)?.is_some_and(|sample| sample.author.is_some()),
+    })
+}
+
+/// Returns where the page went.
+pub fn save(project: &Project, page: &str, output: Option<&Path>) -> Result<PathBuf> {
+    let path = match output {
+        Some(path) => path.to_owned(),
+        None => {
+            // Or else `check` and `review` would take it for part of the user's change.
+            project.workspace.keep_out_of_git(DEFAULT_FILE)?;
+            project.workspace.locate(DEFAULT_FILE)?
+        }
+    };
+    // Writing replaces what is there, which must not be a folder or a device.
+    if fs::metadata(&path).is_ok_and(|found| !found.is_file()) {
+        return Err(Error::usage(format!("{} is not a file", path.display()), "name a file with `--output`"));
+    }
+    files::write_atomic(&path, page.as_bytes())?;
+    Ok(path)
+}
