@@ -43,7 +43,8 @@ const terms = (pairs) =>
 /** Shows the first `step` items, and a button for more. */
 function paged(items, step, draw, list = html("div", {})) {
   const more = html("button", { type: "button", click: () => focusOn(extend(Math.max(step, 50))) });
-  const focusOn = (row) => (row.querySelector("summary, a") ?? more).focus();
+  // The button may be gone now, and the focus must not go with it.
+  const focusOn = (row) => (row.querySelector("summary, a") ?? Object.assign(row, { tabIndex: -1 })).focus();
   function extend(count) {
     const rows = items.slice(list.children.length, list.children.length + count).map(draw);
     list.append(...rows);

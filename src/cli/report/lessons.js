@@ -33,7 +33,7 @@ function lessonBody({ id, standing_reason, because, when, look_at, check, exampl
     { class: "opened" },
     html("dl", { class: "facts" }, facts),
     example && html("div", { class: "example" }, code("Wrong", "rejected", example.wrong), code("Right", "accepted", example.right)),
-    cited(`${counted(threads.length, "thread")}, newest first`, [...threads].reverse()),
+    cited(counted(threads.length, "thread"), [...threads].reverse()),
     cited("Against it", contrary),
   );
 }
@@ -44,7 +44,7 @@ function lessonRow(lesson, aside) {
     lesson.pull_requests ? counted(lesson.pull_requests, "pull request") : lesson.because && "A note",
     capital(lesson.type),
     lesson.check?.runs && "Has a check",
-    lesson.last_evidence && `Last ${dated(lesson.last_evidence, { month: "short", year: "numeric" })}`,
+    lesson.last_evidence && `Latest in ${dated(lesson.last_evidence, { month: "short", year: "numeric" })}`,
   );
   const toggle = ({ target }) => target.children.length === 1 && target.append(lessonBody(lesson));
   return html("details", { class: "lesson", toggle }, html("summary", {}, words(lesson.rule), aside, facts));

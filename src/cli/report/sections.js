@@ -5,16 +5,16 @@ const NEEDS_HISTORY = "This needs the review history, which is not stored in thi
 function showHeader({ repository, date, repeats, lessons, rules, sources }) {
   if (repository) document.title = `${repository}: what reviewers keep saying`;
   fill("subject", [repository, dated(date)].filter(Boolean).join(" · "));
-  const count = (test) => number(lessons.filter(test).length);
+  const total = (items, one, many) => [number(items.length), items.length === 1 ? one : many];
   const [said, hasShare] = [html("strong", {}, number(repeats.repeats)), repeats.share !== null];
   const among = hasShare ? `on ${counted(sources.pull_requests, "pull request")}` : "that the lessons cite";
   const lead = [`Of ${counted(repeats.comments, "review comment")} ${among}, `, said, " made a point that had been made before."];
   fill("lead", repeats.comments ? lead : "There are lessons, but no review comments to count yet.");
   const totals = [
     hasShare ? [percent(repeats.share), "of comments are repeats"] : [number(repeats.repeats), "repeated comments"],
-    [count((lesson) => lesson.standing === "adopted"), "adopted lessons"],
-    [count((lesson) => lesson.check?.runs), "with a check that runs"],
-    [number(rules.length), "approved as rules"],
+    total(lessons.filter((lesson) => lesson.standing === "adopted"), "adopted lesson", "adopted lessons"),
+    total(lessons.filter((lesson) => lesson.check?.runs), "check that runs", "checks that run"),
+    total(rules, "approved rule", "approved rules"),
   ];
   fill("totals", totals.map(([value, name]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
 
@@ -28,11 +28,13 @@ function showHeader({ repository, date, repeats, lessons, rules, sources }) {
   byId("ledger-only").hidden = sources.history;
 }
 
-function showRepeats({ repeats, repeats: { periods, step }, sources: { history } }) {
+function showRepeats({ repeats, repeats: { periods, step, earlier }, sources: { history } }) {
   const hasFew = history && periods.some(({ comments }) => comments && comments < FEW_COMMENTS);
   fill(
     "repeats-about",
     `The ${history ? "share" : "number"} of review comments that repeat a point from an earlier pull request, by ${step}.`,
+    " It tends to rise as there is more history to repeat.",
+    earlier && ` The chart leaves out the ${counted(earlier, "oldest comment")}, spread thinly over the time before it.`,
     hasFew && ` A hollow dot rests on fewer than ${FEW_COMMENTS} comments.`,
   );
   byId("trend-numbers").hidden = !periods.length;
@@ -101,11 +103,13 @@ function showRejected({ rejected }) {
 
 function botRow(bot) {
   const ends = ["accepted", "partial", "rejected", "open"].filter((outcome) => bot[outcome]);
+  const all = counted(bot.comments, "comment");
+  const rate = bot.open === bot.comments ? `${all}, none settled` : `${percent(bot.share_accepted)} of ${all} accepted`;
   const unbacked = bot.accepted_by_model && `${number(bot.accepted_by_model)} accepted by a model, with no person behind it`;
   return html(
     "div",
     { class: "row" },
-    html("div", {}, html("strong", {}, bot.login ?? "Models under people's accounts"), meta(`${percent(bot.share_accepted)} of ${counted(bot.comments, "comment")} accepted`, unbacked)),
+    html("div", {}, html("strong", {}, bot.login ?? "Models under people's accounts"), meta(rate, unbacked)),
     html(
       "div",
       {},
@@ -122,7 +126,7 @@ function showBots({ bots }) {
 function showSources({ sources: { history, threads, pull_requests, outcomes_by, lessons_by } }) {
   const judgeName = (judge) => (judge === "builtin" ? "the built-in judge" : judge === "import" ? "an imported file" : `the model \`${judge}\``);
   const listed = (counts, what) => Object.entries(counts).map(([judge, count]) => `${number(count)} ${what} ${judgeName(judge)}`).join(", ");
-  const caveat = outcomes_by.builtin ? " The built-in judge goes by phrases and by the merged code. It misreads about one answered thread in four, and misses most rejections." : "";
+  const caveat = outcomes_by.builtin ? " The built-in judge goes by phrases and by the merged code. On three public histories it misread one answered thread in four, and missed most rejections." : "";
   const [outcomes, lessons] = [listed(outcomes_by, "read by"), listed(lessons_by, "drafted by")];
   fill(
     "source-list",

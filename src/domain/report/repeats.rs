@@ -12,14 +12,19 @@ use crate::domain::standing::date_of;
 
 /// The finest step that needs no more periods than this is taken.
 const MAX_PERIODS: usize = 30;
+/// One such part of the comments, the oldest, has no say in the step. Old pull requests that were touched again would
+/// otherwise stretch the chart over years in which little is known.
+const STRAGGLERS: usize = 20;
 
 #[derive(Debug, Serialize)]
 pub struct Repeats {
     #[serde(flatten)]
     pub total: Count,
     pub step: Step,
-    /// From the first comment to the last, with no gap.
+    /// Up to the last comment, with no gap.
     pub periods: Vec<Period>,
+    /// How many comments are older than the first period. The total has them.
+    pub earlier: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,16 +63,22 @@ impl Repeats {
     pub fn of(comments: &[Comment], has_history: bool) -> Self {
         let mut comments: Vec<&Comment> = comments.iter().collect();
         comments.sort_by_key(|comment| comment.at);
-        let span = comments.first().zip(comments.last()).map(|(first, last)| (date_of(first.at), date_of(last.at)));
-        let starts = |step: Step| span.into_iter().flat_map(move |(first, last)| step.starts(first, last));
-        let fits = |step: &Step| starts(*step).nth(MAX_PERIODS).is_none();
-        let step = [Step::Week, Step::Month, Step::Quarter].into_iter().find(fits).unwrap_or(Step::Year);
+        let starts = |step: Step, skipped: usize| {
+            let span = comments.get(skipped).zip(comments.last());
+            span.into_iter().flat_map(move |(first, last)| step.starts(date_of(first.at), date_of(last.at)))
+        };
+        let fits = |step: Step, skipped: usize| starts(step, skipped).nth(MAX_PERIODS).is_none();
+        let stragglers = comments.len() / STRAGGLERS;
+        let step = [Step::Week, Step::Month, Step::Quarter].into_iter().find(|step| fits(*step, stragglers));
+        let step = step.unwrap_or(Step::Year);
         let period = |start: Date| {
             let from = comments.partition_point(|comment| date_of(comment.at) < start);
             let to = comments.partition_point(|comment| step.start_of(date_of(comment.at)) <= start);
             Period { start, count: Count::of(comments.get(from..to).unwrap_or_default(), has_history) }
         };
-        Self { total: Count::of(&comments, has_history), step, periods: starts(step).map(period).collect() }
+        let periods: Vec<Period> = starts(step, if fits(step, 0) { 0 } else { stragglers }).map(period).collect();
+        let earlier = comments.len() - periods.iter().map(|period| period.count.comments).sum::<usize>();
+        Self { total: Count::of(&comments, has_history), step, periods, earlier }
     }
 }
 

@@ -76,6 +76,13 @@ fn the_step_fits_the_span_and_the_periods_leave_no_gap() {
 }
 
 #[test]
+fn a_few_old_comments_do_not_stretch_the_chart() {
+    let days: Vec<u64> = [1].into_iter().chain(3000..3030).collect();
+    let repeats = figures(raised_in(&days), &History::default()).repeats;
+    assert_eq!((repeats.step, repeats.earlier, repeats.total.comments), (Step::Week, 1, 31));
+}
+
+#[test]
 fn quiet_directories_are_counted_with_their_parent() {
     let paths = ["api/db/a.rs"; 50].into_iter().chain(["api/x/a.rs", "api/y/z/a.rs", "api-docs/a.md", "Makefile"]);
     let on = |(path, pr): (&str, u64)| Evidence { path: Some(path.into()), ..evidence(pr, "ana", Accepted) };
