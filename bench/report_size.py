@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The size of the report on neovim's history, and the time to write it."""
 
 from harness import bench, parser, show

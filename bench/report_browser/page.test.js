@@ -28,7 +28,11 @@ after(async () => {
 
 /** Whatever `use` does, the page must ask for nothing, raise no error or dialog, and never break its own policy. */
 async function visit(name, options, use) {
-  const [page, address, troubles] = [await browser.newPage({ offline: true, ...options }), pathToFileURL(reports[name]).href, []];
+  const [page, address, troubles] = [
+    await browser.newPage({ offline: true, ...options }),
+    pathToFileURL(reports[name]).href,
+    [],
+  ];
   page.on("request", (request) => request.url() === address || troubles.push(request.url()));
   page.on("pageerror", (error) => troubles.push(error.message));
   page.on("console", (message) => troubles.push(message.text()));
@@ -56,7 +60,10 @@ async function openEverything(page) {
 
 test("every section has its figures", () =>
   visit("full", {}, async (page) => {
-    assert.match(await textOf(page, "header"), /Of 8 review comments on 8 pull requests, 4 made[^]*50%[^]*built-in judge/);
+    assert.match(
+      await textOf(page, "header"),
+      /Of 8 review comments on 8 pull requests, 4 made[^]*50%[^]*built-in judge/,
+    );
     assert.equal(await page.locator("#trend .dot").count(), 8);
     assert.match(await textOf(page, "#rules"), /Before: 50\.0 per 100[^]*After: 25\.0 per 100/);
     assert.match(await textOf(page, "#rejected"), /Decimal[^]*whole cents/);
@@ -65,7 +72,12 @@ test("every section has its figures", () =>
 
 test("search looks in rules, replies, paths and pull request numbers", () =>
   visit("full", {}, async (page) => {
-    for (const [sought, found] of [["WORKER timeout", /timeout/], ["cents", /Decimal/], ["api/rates", /timeout/], ["#3", /log\.info/]]) {
+    for (const [sought, found] of [
+      ["WORKER timeout", /timeout/],
+      ["cents", /Decimal/],
+      ["api/rates", /timeout/],
+      ["#3", /log\.info/],
+    ]) {
       await page.getByLabel("Search").fill(sought);
       await assertOnly(page, found);
     }
@@ -112,12 +124,18 @@ test("hostile text stays text, and only web addresses are links", () =>
     assert.equal((await listed(page)).filter((rule) => rule.includes(MARKUP)).length, 2);
     assert.deepEqual([await page.locator("img").count(), await page.locator("script").count()], [0, 2]);
     const links = await page.locator("a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
-    assert.deepEqual(links.filter((link) => !/^(#|https:\/\/forge\.test\/)/.test(link)), []);
+    assert.deepEqual(
+      links.filter((link) => !/^(#|https:\/\/forge\.test\/)/.test(link)),
+      [],
+    );
   }));
 
 test("the policy refuses markup and requests even from a script", () =>
   visit("full", {}, async (page, troubles) => {
-    await assert.rejects(page.evaluate(() => (document.body.innerHTML = "<b>")), /TrustedHTML/);
+    await assert.rejects(
+      page.evaluate(() => (document.body.innerHTML = "<b>")),
+      /TrustedHTML/,
+    );
     await assert.rejects(page.evaluate(() => fetch("data:,hello")));
     assert.match(troubles.splice(0).join("\n"), /default-src 'none'/);
   }));

@@ -37,8 +37,10 @@ function trendChart({ periods, step }, hasShares, width) {
   const scale = ticks(Math.max(...periods.map(valueOf)));
   const x = (at) => left + band * (at + 0.5);
   const y = (value) => floor - ((floor - top) * value) / scale.at(-1);
-  const label = (at, height, text, attributes) => svg("text", { x: at, y: height, "text-anchor": "middle", ...attributes }, text);
-  const column = (at, height, kind) => svg("rect", { class: kind, x: x(at) - thickness / 2, y: base - height, width: thickness, height });
+  const label = (at, height, text, attributes) =>
+    svg("text", { x: at, y: height, "text-anchor": "middle", ...attributes }, text);
+  const column = (at, height, kind) =>
+    svg("rect", { class: kind, x: x(at) - thickness / 2, y: base - height, width: thickness, height });
 
   const grid = scale.map((value) => [
     svg("line", { class: "gridline", x1: left, x2: width, y1: y(value), y2: y(value) }),
@@ -48,7 +50,9 @@ function trendChart({ periods, step }, hasShares, width) {
   const names = periods.map(
     ({ start }, at) => at % every === 0 && x(at) < width - 18 && label(x(at), base + 18, periodName(start, step)),
   );
-  const points = periods.map((period, at) => ({ ...period, at, value: valueOf(period) })).filter((point) => point.comments);
+  const points = periods
+    .map((period, at) => ({ ...period, at, value: valueOf(period) }))
+    .filter((point) => point.comments);
   const values = points
     .filter((point) => band >= 32 || point === points.at(-1))
     .map(({ at, value, share }) => {
@@ -78,13 +82,22 @@ function trendChart({ periods, step }, hasShares, width) {
   );
   const marks = hasShares ? shares() : points.map(({ at, value }) => column(at, floor - y(value), "column"));
   const about = `Repeats by ${step}. The table below has the numbers.`;
-  return svg("svg", { viewBox: `0 0 ${width} ${base + 26}`, role: "img", "aria-label": about }, grid, marks, values, names, tips);
+  return svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${base + 26}`, role: "img", "aria-label": about },
+    grid,
+    marks,
+    values,
+    names,
+    tips,
+  );
 }
 
 /** One bar of [class, share] parts, laid end to end. The text beside it has the numbers. */
 function bar(parts) {
   let end = 0;
-  const part = ([kind, share]) => svg("rect", { class: kind, x: `${((end += share) - share) * 100}%`, width: `${share * 100}%`, height: "100%" });
+  const part = ([kind, share]) =>
+    svg("rect", { class: kind, x: `${((end += share) - share) * 100}%`, width: `${share * 100}%`, height: "100%" });
   return svg("svg", { class: "bar", "aria-hidden": "true" }, parts.map(part));
 }
 
@@ -93,7 +106,8 @@ function treemap(places, box) {
   if (places.length === 1) return [{ place: places[0], ...box }];
   const weight = (some) => some.reduce((sum, place) => sum + place.comments, 0);
   let cut = 1;
-  while (cut < places.length - 1 && weight(places.slice(0, cut)) + places[cut].comments / 2 < weight(places) / 2) cut += 1;
+  while (cut < places.length - 1 && weight(places.slice(0, cut)) + places[cut].comments / 2 < weight(places) / 2)
+    cut += 1;
   const [start, length] = box.width > box.height * 1.4 ? ["x", "width"] : ["y", "height"];
   const size = (box[length] * weight(places.slice(0, cut))) / weight(places);
   return [
@@ -114,7 +128,13 @@ function mapChart(places, width, isChosen, choose) {
   const height = Math.min(140 + places.length * 30, 440);
   const hottest = Math.max(...places.map((place) => place.share ?? 0)) || 1;
   const tile = ({ place, ...box }) => {
-    const inner = { x: box.x + 2, y: box.y + 2, width: Math.max(box.width - 4, 1), height: Math.max(box.height - 4, 1), rx: 3 };
+    const inner = {
+      x: box.x + 2,
+      y: box.y + 2,
+      width: Math.max(box.width - 4, 1),
+      height: Math.max(box.height - 4, 1),
+      rx: 3,
+    };
     const room = Math.floor((inner.width - 12) / 7);
     const about = `${placeName(place)}: ${placeCounts(place)}`;
     const lines = [
@@ -123,10 +143,19 @@ function mapChart(places, width, isChosen, choose) {
       place.share !== null && percent(place.share) + (room >= 12 ? " repeats" : ""),
     ];
     const line = (text, at) =>
-      text && room >= 4 && inner.height >= 26 + at * 16 &&
+      text &&
+      room >= 4 &&
+      inner.height >= 26 + at * 16 &&
       svg("text", { class: at ? "" : "name", x: inner.x + 8, y: inner.y + 18 + at * 16 }, text);
+    const upright = () =>
+      svg(
+        "text",
+        { class: "name", transform: `translate(${inner.x + inner.width / 2 - 4} ${inner.y + 8}) rotate(90)` },
+        shortened(placeName(place), Math.floor((inner.height - 12) / 7)),
+      );
     function click({ currentTarget }) {
-      for (const other of currentTarget.parentNode.children) other.setAttribute("aria-pressed", other === currentTarget);
+      for (const other of currentTarget.parentNode.children)
+        other.setAttribute("aria-pressed", other === currentTarget);
       choose(place);
     }
     function keydown(event) {
@@ -136,12 +165,24 @@ function mapChart(places, width, isChosen, choose) {
     }
     return svg(
       "g",
-      { class: "tile", role: "button", tabindex: 0, "aria-label": about, "aria-pressed": isChosen(place), click, keydown },
+      {
+        class: "tile",
+        role: "button",
+        tabindex: 0,
+        "aria-label": about,
+        "aria-pressed": isChosen(place),
+        click,
+        keydown,
+      },
       svg("title", {}, about),
       svg("rect", { class: "ground", ...inner }),
-      svg("rect", { class: "heat", ...inner, opacity: place.share === null ? 0.3 : 0.08 + (0.82 * place.share) / hottest }),
+      svg("rect", {
+        class: "heat",
+        ...inner,
+        opacity: place.share === null ? 0.3 : 0.08 + (0.82 * place.share) / hottest,
+      }),
       svg("rect", { class: "edge", ...inner }),
-      lines.map(line),
+      room < 4 && inner.width >= 16 && inner.height >= 40 ? upright() : lines.map(line),
     );
   };
   const tiles = treemap(places, { x: 0, y: 0, width, height }).map(tile);
@@ -149,4 +190,5 @@ function mapChart(places, width, isChosen, choose) {
 }
 
 const placeName = ({ path }) => (path ? `${path}/` : "Elsewhere");
-const placeCounts = ({ comments, share }) => counted(comments, "comment") + (share === null ? "" : `, ${percent(share)} repeats`);
+const placeCounts = ({ comments, share }) =>
+  counted(comments, "comment") + (share === null ? "" : `, ${percent(share)} repeats`);

@@ -4,7 +4,8 @@
 const byId = (id) => document.getElementById(id);
 const figures = JSON.parse(byId("figures").textContent);
 
-const present = (children) => children.flat(Infinity).filter((child) => child instanceof Node || (child && typeof child === "string"));
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child instanceof Node || (child && typeof child === "string"));
 
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

@@ -1,22 +1,46 @@
 // The list of lessons, with its search and filters. A lesson's body is made when it is first opened.
 
 const STANDINGS = { adopted: "Adopted", candidate: "Candidate", superseded: "Written rule", rejected: "Rejected" };
-const OUTCOMES = { accepted: "Accepted", partial: "Partly accepted", rejected: "Rejected", open: "Open", none: "Asked for nothing" };
+const OUTCOMES = {
+  accepted: "Accepted",
+  partial: "Partly accepted",
+  rejected: "Rejected",
+  open: "Open",
+  none: "Asked for nothing",
+};
 const FILTERS = ["search", "standing", "type", "directory", "checked"];
 const lessonsById = new Map(figures.lessons.map((lesson) => [lesson.id, lesson]));
 
 const words = (text) => html("span", { class: "words" }, prose(text));
 const reply = (text) => text && html("span", { class: "reply" }, prose(text));
-const meta = (...parts) => html("span", { class: "meta" }, present(parts).map((part) => html("span", {}, part)));
+const meta = (...parts) =>
+  html(
+    "span",
+    { class: "meta" },
+    present(parts).map((part) => html("span", {}, part)),
+  );
+
+function dedented(code) {
+  const lines = code.split("\n");
+  const indent = Math.min(...lines.map((line) => line.search(/\S/)).filter((at) => at >= 0));
+  return lines.map((line) => line.slice(indent)).join("\n");
+}
 
 function threadRow({ pr, url, date, outcome, path, by_bot, says, reason }) {
   const name = pr ? `#${pr}` : "Thread";
   const link = url ? html("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, name) : name;
-  return html("li", {}, meta(link, tag(outcome, OUTCOMES[outcome]), dated(date), path, by_bot && "From a bot"), words(says), reply(reason));
+  return html(
+    "li",
+    {},
+    meta(link, tag(outcome, OUTCOMES[outcome]), dated(date), path, by_bot && "From a bot"),
+    words(says),
+    reply(reason),
+  );
 }
 
 function lessonBody({ id, standing_reason, because, when, look_at, check, example, threads, contrary }) {
-  const violations = check?.violations == null ? "" : ` When last run, it found ${counted(check.violations, "violation")}.`;
+  const violations =
+    check?.violations == null ? "" : ` When last run, it found ${counted(check.violations, "violation")}.`;
   const facts = terms([
     ["Standing", capital(standing_reason)],
     ["Because", because],
@@ -25,14 +49,21 @@ function lessonBody({ id, standing_reason, because, when, look_at, check, exampl
     ["Check", check ? `${capital(check.description)}. It ${check.force}.${violations}` : "None"],
     ["In a terminal", `\`precedent why ${id}\``],
   ]);
-  const code = (title, kind, text) => text && html("div", { class: `small ${kind}` }, title, html("pre", {}, text));
+  const code = (title, kind, text) =>
+    text && html("div", { class: `small ${kind}` }, title, html("pre", {}, dedented(text)));
   const cited = (title, some) =>
     some.length && html("div", {}, html("h3", {}, title), paged(some, 8, threadRow, html("ol", { class: "threads" })));
   return html(
     "div",
     { class: "opened" },
     html("dl", { class: "facts" }, facts),
-    example && html("div", { class: "example" }, code("Wrong", "rejected", example.wrong), code("Right", "accepted", example.right)),
+    example &&
+      html(
+        "div",
+        { class: "example" },
+        code("Wrong", "rejected", example.wrong),
+        code("Right", "accepted", example.right),
+      ),
     cited(counted(threads.length, "thread"), [...threads].reverse()),
     cited("Against it", contrary),
   );
@@ -61,8 +92,13 @@ const searchable = new Map(
 function listLessons() {
   const [search, standing, type, directory, checked] = FILTERS.map((id) => byId(id).value);
   // The closing mark keeps #12 from finding #123.
-  const sought = search.toLowerCase().split(/\s+/).map((word) => word.replace(/^#\d+$/, "$&#"));
-  const pool = directory ? figures.directories[directory].lessons.map(({ id }) => lessonsById.get(id)) : figures.lessons;
+  const sought = search
+    .toLowerCase()
+    .split(/\s+/)
+    .map((word) => word.replace(/^#\d+$/, "$&#"));
+  const pool = directory
+    ? figures.directories[directory].lessons.map(({ id }) => lessonsById.get(id))
+    : figures.lessons;
   const found = pool.filter(
     (lesson) =>
       lesson &&

@@ -7,20 +7,42 @@ function showHeader({ repository, date, repeats, lessons, rules, sources }) {
   fill("subject", [repository, dated(date)].filter(Boolean).join(" · "));
   const total = (items, one, many) => [number(items.length), items.length === 1 ? one : many];
   const [said, hasShare] = [html("strong", {}, number(repeats.repeats)), repeats.share !== null];
-  const among = hasShare ? `on ${counted(sources.pull_requests, "pull request")}` : "that the lessons cite";
-  const lead = [`Of ${counted(repeats.comments, "review comment")} ${among}, `, said, " made a point that had been made before."];
-  fill("lead", repeats.comments ? lead : "There are lessons, but no review comments to count yet.");
+  const lead = hasShare
+    ? [
+        `Of ${counted(repeats.comments, "review comment")} on ${counted(sources.pull_requests, "pull request")}, `,
+        said,
+        " made",
+      ]
+    : ["The lessons cite ", said, ` review ${repeats.repeats === 1 ? "comment" : "comments"} that made`];
+  fill(
+    "lead",
+    repeats.comments
+      ? [lead, " a point that had been made before."]
+      : "There are lessons, but no review comments to count yet.",
+  );
   const totals = [
     hasShare ? [percent(repeats.share), "of comments are repeats"] : [number(repeats.repeats), "repeated comments"],
-    total(lessons.filter((lesson) => lesson.standing === "adopted"), "adopted lesson", "adopted lessons"),
-    total(lessons.filter((lesson) => lesson.check?.runs), "check that runs", "checks that run"),
+    total(
+      lessons.filter((lesson) => lesson.standing === "adopted"),
+      "adopted lesson",
+      "adopted lessons",
+    ),
+    total(
+      lessons.filter((lesson) => lesson.check?.runs),
+      "check that runs",
+      "checks that run",
+    ),
     total(rules, "approved rule", "approved rules"),
   ];
-  fill("totals", totals.map(([value, name]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  fill(
+    "totals",
+    totals.map(([value, name]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))),
+  );
 
   const gaps = present([
     sources.sample && "The last run read only one person's pull requests, so repeats elsewhere may be missed. ",
-    sources.threads_not_stored && `The charts leave out ${counted(sources.threads_not_stored, "thread")} that the lessons cite and this clone has not fetched.`,
+    sources.threads_not_stored &&
+      `The charts leave out ${counted(sources.threads_not_stored, "thread")} that the lessons cite and this clone has not fetched.`,
   ]);
   fill("partial", html("strong", {}, "Part of the history. "), gaps);
   byId("partial").hidden = !sources.history || !gaps.length;
@@ -34,32 +56,45 @@ function showRepeats({ repeats, repeats: { periods, step, earlier }, sources: { 
     "repeats-about",
     `The ${history ? "share" : "number"} of review comments that repeat a point from an earlier pull request, by ${step}.`,
     " It tends to rise as there is more history to repeat.",
-    earlier && ` The chart leaves out the ${counted(earlier, "oldest comment")}, spread thinly over the time before it.`,
+    earlier &&
+      ` The chart leaves out the ${counted(earlier, "oldest comment")}, spread thinly over the time before it.`,
     hasFew && ` A hollow dot rests on fewer than ${FEW_COMMENTS} comments.`,
   );
   byId("trend-numbers").hidden = !periods.length;
   if (!periods.length) return fill("trend", empty("There are no comments to count."));
   drawToWidth("trend", (width) => trendChart(repeats, history, width));
-  const head = [capital(step), history ? "Comments" : "Cited comments", "Repeats", "Share"].map((name) => html("th", { scope: "col" }, name));
+  const head = [capital(step), history ? "Comments" : "Cited comments", "Repeats", "Share"].map((name) =>
+    html("th", { scope: "col" }, name),
+  );
   const row = ({ start, comments, repeats, share }) => {
     const cells = [number(comments), number(repeats), share === null ? "–" : percent(share)];
-    return html("tr", {}, html("th", { scope: "row" }, periodName(start, step)), cells.map((cell) => html("td", {}, cell)));
+    return html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, periodName(start, step)),
+      cells.map((cell) => html("td", {}, cell)),
+    );
   };
-  byId("trend-numbers").append(html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, periods.map(row))));
+  byId("trend-numbers").append(
+    html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, periods.map(row))),
+  );
 }
 
 function showDirectories({ directories, sources: { history } }) {
   if (!directories.length) return fill("atlas", empty("No comment is on a file."));
   fill(
     "map-about",
-    history ? "A larger tile drew more comments, and a bluer one more repeats among them." : "A larger tile has more of the comments that lessons cite.",
+    history
+      ? "A larger tile drew more comments, and a bluer one more repeats among them."
+      : "A larger tile has more of the comments that lessons cite.",
     " Quiet directories are counted with their parent. Pick one to see what it draws.",
   );
   let chosen;
   function choose(place) {
     chosen = place;
     const drawn = place.lessons.filter(({ id }) => lessonsById.has(id));
-    const row = ({ id, comments }) => html("li", {}, html("strong", {}, `${number(comments)}×`), lessonLink(id, lessonsById.get(id).rule));
+    const row = ({ id, comments }) =>
+      html("li", {}, html("strong", {}, `${number(comments)}×`), lessonLink(id, lessonsById.get(id).rule));
     const click = () => goToLessons({ directory: directories.indexOf(place) });
     fill(
       "place",
@@ -77,26 +112,47 @@ function ruleRow({ lesson, text, file, since, effect, trouble }) {
   function rate(side) {
     const { per_100, threads, pull_requests } = effect[side];
     const value = per_100 === null ? "no pull request to count" : html("strong", {}, `${per_100.toFixed(1)} per 100`);
-    const counts = per_100 !== null && html("span", {}, `${counted(threads, "thread")} in ${counted(pull_requests, "pull request")}`);
+    const counts =
+      per_100 !== null &&
+      html("span", {}, `${counted(threads, "thread")} in ${counted(pull_requests, "pull request")}`);
     const longest = Math.max(effect.before.per_100, effect.after.per_100) || 1;
-    return html("div", { class: "rate small" }, html("p", {}, html("span", {}, `${capital(side)}: `, value), counts), bar([[side, per_100 / longest]]));
+    return html(
+      "div",
+      { class: "rate small" },
+      html("p", {}, html("span", {}, `${capital(side)}: `, value), counts),
+      bar([[side, per_100 / longest]]),
+    );
   }
   return html(
     "div",
     { class: "row" },
-    html("div", {}, lessonLink(lesson, text), meta(file, `Since ${dated(since)}`), trouble && html("p", { class: "trouble" }, `${capital(trouble)}.`)),
+    html(
+      "div",
+      {},
+      lessonLink(lesson, text),
+      meta(file, `Since ${dated(since)}`),
+      trouble && html("p", { class: "trouble" }, `${capital(trouble)}.`),
+    ),
     html("div", {}, effect ? ["before", "after"].map(rate) : html("p", { class: "small" }, prose(NEEDS_HISTORY))),
   );
 }
 
 function showRules({ rules }) {
-  fill("rule-list", rules.length ? paged(rules, 10, ruleRow) : empty("No lesson has been approved as a rule yet. `precedent promote` proposes those that are ready."));
+  fill(
+    "rule-list",
+    rules.length
+      ? paged(rules, 10, ruleRow)
+      : empty("No lesson has been approved as a rule yet. `precedent promote` proposes those that are ready."),
+  );
 }
 
 function showRejected({ rejected }) {
   function row(id) {
     const lesson = lessonsById.get(id);
-    return lessonRow(lesson, reply(lesson.threads.findLast(({ outcome, reason }) => outcome === "rejected" && reason)?.reason));
+    return lessonRow(
+      lesson,
+      reply(lesson.threads.findLast(({ outcome, reason }) => outcome === "rejected" && reason)?.reason),
+    );
   }
   fill("rejected-list", rejected.length ? paged(rejected, 5, row) : empty("No point was argued down."));
 }
@@ -105,7 +161,8 @@ function botRow(bot) {
   const ends = ["accepted", "partial", "rejected", "open"].filter((outcome) => bot[outcome]);
   const all = counted(bot.comments, "comment");
   const rate = bot.open === bot.comments ? `${all}, none settled` : `${percent(bot.share_accepted)} of ${all} accepted`;
-  const unbacked = bot.accepted_by_model && `${number(bot.accepted_by_model)} accepted by a model, with no person behind it`;
+  const unbacked =
+    bot.accepted_by_model && `${number(bot.accepted_by_model)} accepted by a model, with no person behind it`;
   return html(
     "div",
     { class: "row" },
@@ -120,22 +177,46 @@ function botRow(bot) {
 }
 
 function showBots({ bots }) {
-  fill("bot-list", bots?.length ? paged(bots, 10, botRow) : empty(bots ? "No bot has made a review comment." : NEEDS_HISTORY));
+  fill(
+    "bot-list",
+    bots?.length ? paged(bots, 10, botRow) : empty(bots ? "No bot has made a review comment." : NEEDS_HISTORY),
+  );
 }
 
 function showSources({ sources: { history, threads, pull_requests, outcomes_by, lessons_by } }) {
-  const judgeName = (judge) => (judge === "builtin" ? "the built-in judge" : judge === "import" ? "an imported file" : `the model \`${judge}\``);
-  const listed = (counts, what) => Object.entries(counts).map(([judge, count]) => `${number(count)} ${what} ${judgeName(judge)}`).join(", ");
-  const caveat = outcomes_by.builtin ? " The built-in judge goes by phrases and by the merged code. On three public histories it misread one answered thread in four, and missed most rejections." : "";
+  const judgeName = (judge) =>
+    judge === "builtin" ? "the built-in judge" : judge === "import" ? "an imported file" : `the model \`${judge}\``;
+  const listed = (counts, what) =>
+    Object.entries(counts)
+      .map(([judge, count]) => `${number(count)} ${what} ${judgeName(judge)}`)
+      .join(", ");
+  const caveat = outcomes_by.builtin
+    ? " The built-in judge goes by phrases and by the merged code. On three public histories it misread one answered thread in four, and missed most rejections."
+    : "";
   const [outcomes, lessons] = [listed(outcomes_by, "read by"), listed(lessons_by, "drafted by")];
   fill(
     "source-list",
     terms([
-      ["History", history ? `${counted(threads, "thread")} on ${counted(pull_requests, "pull request")}, as last fetched.` : "None is stored. Only the ledger was read."],
+      [
+        "History",
+        history
+          ? `${counted(threads, "thread")} on ${counted(pull_requests, "pull request")}, as last fetched.`
+          : "None is stored. Only the ledger was read.",
+      ],
       ["Outcomes", outcomes && `${outcomes}.${caveat}`],
       ["Lessons", lessons && `${lessons}. Any judge can be wrong, so read a lesson's threads before you act on it.`],
     ]),
   );
 }
 
-for (const show of [showHeader, showRepeats, showLessons, showDirectories, showRules, showRejected, showBots, showSources]) show(figures);
+for (const show of [
+  showHeader,
+  showRepeats,
+  showLessons,
+  showDirectories,
+  showRules,
+  showRejected,
+  showBots,
+  showSources,
+])
+  show(figures);

@@ -88,13 +88,13 @@ impl Entry {
 }
 
 impl Example {
-    /// The judge's, or else the code on which the check was proven.
+    /// The judge's, or else the code on which the check was proven. One that shows the fix goes first.
     fn of(lesson: &Lesson) -> Option<Self> {
         let drafted = lesson.draft.as_ref().map(|draft| (draft.wrong.as_deref(), draft.right.as_deref()));
         let proven = lesson.current_proof().into_iter().flat_map(|proof| &proof.examples);
-        let mut all = drafted.into_iter().chain(proven.map(|code| (Some(&*code.wrong), code.right.as_deref())));
-        let (wrong, right) = all.find(|(wrong, right)| wrong.is_some() || right.is_some())?;
-        Some(Self { wrong: wrong.map(mask), right: right.map(mask) })
+        let all = drafted.into_iter().chain(proven.map(|code| (Some(&*code.wrong), code.right.as_deref())));
+        let (wrong, right) = all.min_by_key(|(wrong, right)| (wrong.is_none(), right.is_none()))?;
+        wrong.or(right).map(|_| Self { wrong: wrong.map(mask), right: right.map(mask) })
     }
 }
 
