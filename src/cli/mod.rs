@@ -18,6 +18,7 @@ mod note;
 mod output;
 mod progress;
 mod promote;
+mod report;
 mod respond;
 mod review;
 mod threads;
@@ -68,6 +69,7 @@ enum Command {
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
     Promote(promote::PromoteArgs),
+    Report(report::ReportArgs),
     Backtest(backtest::BacktestArgs),
     Demo(demo::DemoArgs),
     Init(init::InitArgs),
@@ -176,6 +178,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
         Command::Promote(args) => promote::run(args, context),
+        Command::Report(args) => report::run(args, context),
         Command::Backtest(args) => backtest::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Init(args) => init::run(args, context),
