@@ -5,6 +5,7 @@ mod domain;
 mod flows;
 mod forge;
 mod judge;
+mod mcp;
 mod repo;
 
 fn main() -> std::process::ExitCode {

@@ -41,6 +41,7 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Every lesson has its evidence. Two of these threads got no reply, and were settled by the merged code",
         &["why", &logging],
     )?;
+    tour.step("Ask whether something has come up before", &["search", "timeout", "--limit", "2"])?;
     let rule = "Log through `log`, never with `print`";
     tour.step(
         "With no model, a lesson quotes a reviewer. Reword one if you like; your words stay",

@@ -50,7 +50,7 @@ pub fn check(ranked @ Ranked { lesson, .. }: &Ranked) -> Value {
     value
 }
 
-fn evidence(key: ThreadKey, evidence: &Evidence) -> Value {
+pub fn evidence(key: ThreadKey, evidence: &Evidence) -> Value {
     json!({
         "comment_id": key.comment_id(),
         "pr": evidence.pr,

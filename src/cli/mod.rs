@@ -12,12 +12,14 @@ mod judging;
 mod learn;
 mod lesson;
 mod lessons;
+mod mcp;
 mod note;
 mod output;
 mod progress;
 mod promote;
 mod respond;
 mod review;
+mod search;
 mod threads;
 mod verify;
 mod why;
@@ -57,6 +59,7 @@ enum Command {
     Lessons(lessons::LessonsArgs),
     Why(why::WhyArgs),
     Threads(threads::ThreadsArgs),
+    Search(search::SearchArgs),
     Check(check::CheckArgs),
     Review(review::ReviewArgs),
     Respond(respond::RespondArgs),
@@ -66,6 +69,7 @@ enum Command {
     Lesson(lesson::LessonCommand),
     Promote(promote::PromoteArgs),
     Backtest(backtest::BacktestArgs),
+    Mcp(mcp::McpArgs),
     Demo(demo::DemoArgs),
     Doctor(doctor::DoctorArgs),
     Completions(completions::CompletionsArgs),
@@ -146,6 +150,8 @@ pub fn main() -> ExitCode {
         Command::Check(check::CheckArgs { change, .. }) | Command::Review(review::ReviewArgs { change, .. }) => {
             global.json || change.format == findings::Format::Json
         }
+        // Its stdout is the protocol's.
+        Command::Mcp(_) => false,
         _ => global.json,
     };
     let terminal = Terminal::new(global.quiet);
@@ -160,6 +166,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Lessons(args) => lessons::run(&args, context),
         Command::Why(args) => why::run(&args, context),
         Command::Threads(args) => threads::run(&args, context),
+        Command::Search(args) => search::run(&args, context),
         Command::Check(args) => check::run(&args, context),
         Command::Review(args) => review::run(&args, context),
         Command::Respond(args) => respond::run(args, context),
@@ -168,6 +175,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Lesson(command) => lesson::run(command, context),
         Command::Promote(args) => promote::run(args, context),
         Command::Backtest(args) => backtest::run(&args, context),
+        Command::Mcp(args) => mcp::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Doctor(args) => Ok(doctor::run(&args, context)),
         Command::Completions(args) => Ok(completions::run(&args)),

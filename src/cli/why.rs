@@ -89,7 +89,7 @@ fn proof(Proof { examples, quiet_lines, alarms, .. }: &Proof) -> String {
     format!("it fires on the commented code of {}; {alarms} on {lines} that passed review", prs.join(", "))
 }
 
-fn thread(key: ThreadKey, evidence: &Evidence) -> String {
+pub fn thread(key: ThreadKey, evidence: &Evidence) -> String {
     let basis = if evidence.basis == Basis::None { String::new() } else { format!(" ({})", evidence.basis) };
     let reviewer = evidence.reviewer.as_deref().unwrap_or("a deleted account");
     let bot = if evidence.role.is_bot() { " (bot)" } else { "" };

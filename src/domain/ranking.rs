@@ -98,7 +98,7 @@ fn strength(lesson: &Lesson, assessment: &Assessment, people: &People, newest: T
     recurrence * agreement * stakes * cohesion.map_or(1.0, |percent| (f32::from(percent) / 60.0).min(1.0))
 }
 
-fn relevance(lesson: &Lesson, place: &Place) -> f32 {
+pub fn relevance(lesson: &Lesson, place: &Place) -> f32 {
     let stated = lesson.paths.as_ref().or(lesson.draft.as_ref().map(|draft| &draft.paths));
     if let Some(globs) = stated.filter(|globs| !globs.is_empty()) {
         let covers = scope::compile(globs).is_ok_and(|set| set.is_match(&place.path));

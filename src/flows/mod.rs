@@ -13,5 +13,6 @@ pub mod project;
 pub mod promote;
 pub mod respond;
 pub mod review;
+pub mod search;
 pub mod subject;
 pub mod verify;

@@ -16,6 +16,21 @@ pub struct OpenQuestion {
     pub problem: Option<String>,
 }
 
+/// A question's file, read back.
+pub struct Posted<'a> {
+    pub task: &'a str,
+    pub schema: &'a str,
+    pub input: &'a str,
+}
+
+impl<'a> Posted<'a> {
+    pub fn read(text: &'a str) -> Option<Self> {
+        let (task, rest) = text.split_once("\n## Task\n\n")?.1.split_once("\n## The answer's schema\n\n")?;
+        let (schema, input) = rest.split_once("\n\n## Input\n\n")?;
+        Some(Self { task, schema, input })
+    }
+}
+
 pub enum Collected<T> {
     /// With the text as it was written.
     Answer(T, String),

@@ -19,6 +19,11 @@ pub enum Embeddings {
     Download,
 }
 
+/// What a text's embedding is stored under.
+pub fn key(text: &str) -> String {
+    digest::short(format!("{MODEL_NAME}\n{text}"), 24)
+}
+
 /// One entry for each text. All are `None` when the model cannot be had, as comparing some texts by meaning and others
 /// by words would skew the groups.
 pub fn vectors(
@@ -31,7 +36,7 @@ pub fn vectors(
     if mode == Embeddings::Off {
         return words_alone();
     }
-    let keys: Vec<String> = texts.iter().map(|text| digest::short(format!("{MODEL_NAME}\n{text}"), 24)).collect();
+    let keys: Vec<String> = texts.iter().map(|text| key(text)).collect();
     let mut found: HashMap<&str, Vector> = HashMap::new();
     let mut missing: BTreeMap<&str, &str> = BTreeMap::new();
     store.atomically(|| {

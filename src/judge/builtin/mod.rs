@@ -3,6 +3,7 @@
 mod affinity;
 mod cues;
 pub mod grouping;
+pub mod likeness;
 pub mod outcome;
 pub mod placing;
 pub mod point;

@@ -1,0 +1,57 @@
+//! What the `lessons` tool adds to its command: the paths of a change, and an answer without the evidence.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::tool::{Arguments, MAX_LIST};
+use crate::domain::error::{Error, Result};
+use crate::judge::spending::BYTES_PER_TOKEN;
+use crate::repo::change::{Change, Origin};
+use crate::repo::source_file::is_inside;
+use crate::repo::workspace::Workspace;
+
+const DEFAULT_BUDGET: u64 = 1500;
+/// What it takes to follow a lesson. `why` has the rest.
+const KEPT: [&str; 6] = ["id", "rule", "standing", "because", "when", "look_at"];
+
+pub fn budget(arguments: &Arguments) -> u64 {
+    arguments.number("budget").unwrap_or(DEFAULT_BUDGET)
+}
+
+/// Those that were named, and those of the change.
+pub fn paths(workspace: &Workspace, arguments: &Arguments, notices: &mut Vec<String>) -> Result<Vec<String>> {
+    let origins = [
+        arguments.has("uncommitted").then_some(Origin::Worktree),
+        arguments.has("staged").then_some(Origin::Staged),
+        arguments.text("base").map(|base| Origin::Base(base.to_owned())),
+        arguments.text("diff").map(|diff| Origin::Patch { name: "`diff`".to_owned(), bytes: diff.into() }),
+    ];
+    let mut paths = arguments.words("paths");
+    for origin in origins.iter().flatten() {
+        let mut files = Change::read(workspace, origin)?.diff.files;
+        files.retain(|file| is_inside(&file.path));
+        files.sort_by_cached_key(|file| Reverse(file.added().count()));
+        if files.len() > MAX_LIST {
+            notices.push(format!("Of {} files, the {MAX_LIST} with the most added lines were taken.", files.len()));
+        }
+        paths.extend(files.into_iter().take(MAX_LIST).map(|file| file.path));
+    }
+    if paths.is_empty() && origins.iter().any(Option::is_some) {
+        return Err(Error::usage("that change touches no file in this repository", "give `paths`, or another change"));
+    }
+    Ok(paths)
+}
+
+/// The command budgets its text. JSON takes more room, so it is measured again.
+pub fn brief(listed: &Value, budget: u64) -> Value {
+    let all = listed["lessons"].as_array().map_or(&[][..], Vec::as_slice);
+    let short = |lesson: &Value| -> Value {
+        KEPT.iter().filter(|key| !lesson[key].is_null()).map(|key| (*key, lesson[key].clone())).collect()
+    };
+    let mut room = budget as usize * BYTES_PER_TOKEN;
+    let fits = |lesson: &Value| room.checked_sub(lesson.to_string().len() + 1).inspect(|left| room = *left).is_some();
+    let lessons: Vec<Value> = all.iter().map(short).take_while(fits).collect();
+    let left_out = listed["left_out"].as_u64().unwrap_or(0) + (all.len() - lessons.len()) as u64;
+    json!({"lessons": lessons, "left_out": left_out})
+}
