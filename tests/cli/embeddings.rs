@@ -69,6 +69,9 @@ fn the_real_model_embeds_each_comment_once() {
     run.never_says(WORDS_ALONE);
     assert_eq!(["log.info", "timeout", "Decimal"].map(|word| world.lesson(word).prs), [[1, 3], [2, 4], [5, 6]]);
 
+    let found = world.run(&["search", "--json", "floating-point errors in currency amounts"]).ok();
+    assert_eq!(found.never_says("words alone").each("results", "path"), [MONEY.path; 2]);
+
     // The stored vectors are enough to learn it all again.
     let before = world.saved();
     world.remove(LEDGER);

@@ -9,6 +9,7 @@ pub mod history;
 pub mod http;
 mod hunks;
 pub mod live;
+pub mod mcp;
 pub mod model;
 pub mod proxy;
 pub mod responder;
