@@ -42,7 +42,7 @@ async def drive(server: StdioServerParameters, mode: str) -> None:
         expect((await call(client, "check"))["findings"][0]["lesson"] == lesson, "that lesson's check to fire")
         note = await call(client, "note", rule="Store times in UTC", because="servers span zones", paths=["clock/"])
         listed = await call(client, "lessons", paths=["clock/now.py"], budget=500)
-        expect(note["id"] in [lesson["id"] for lesson in listed["lessons"]], "the note among its folder's lessons")
+        expect(note["id"] in listed["ids"], "the note among its folder's lessons")
 
         questions = (await call(client, "review"))["questions"]
         answers = {question["id"]: {"findings": [], "wants": []} for question in questions}

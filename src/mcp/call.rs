@@ -35,7 +35,7 @@ pub async fn call(settings: &Settings, tool: &Tool, given: JsonObject) -> Result
     notices.extend(printed);
 
     match tool.name {
-        "lessons" => json = lessons::brief(&json, lessons::budget(&arguments)),
+        "lessons" => json = lessons::brief(&json),
         "check" => json["fails"] = json!(has_failing_findings),
         _ => {}
     }

@@ -28,7 +28,7 @@ pub fn tools(allowed: &[Permission]) -> Vec<Tool> {
 
 fn lessons() -> Tool {
     let about = "What reviewers here keep asking for, strongest first. Call it before you edit, with the paths, or \
-        with a change. `left_out` counts the lessons that it does not show. Do not apply a `rejected` one.";
+        with a change. `left_out` counts the lessons that the budget had no room for.";
     let own = [
         own("paths", List(&Text), "Files or folders, from the top of the repository. They need not exist yet"),
         own("uncommitted", Switch, "Take all that differs from HEAD"),

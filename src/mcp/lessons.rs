@@ -6,14 +6,11 @@ use serde_json::{Value, json};
 
 use super::tool::{Arguments, MAX_LIST};
 use crate::domain::error::{Error, Result};
-use crate::judge::spending::BYTES_PER_TOKEN;
 use crate::repo::change::{Change, Origin};
 use crate::repo::source_file::is_inside;
 use crate::repo::workspace::Workspace;
 
 const DEFAULT_BUDGET: u64 = 1500;
-/// What it takes to follow a lesson. `why` has the rest.
-const KEPT: [&str; 6] = ["id", "rule", "standing", "because", "when", "look_at"];
 
 pub fn budget(arguments: &Arguments) -> u64 {
     arguments.number("budget").unwrap_or(DEFAULT_BUDGET)
@@ -43,15 +40,8 @@ pub fn paths(workspace: &Workspace, arguments: &Arguments, notices: &mut Vec<Str
     Ok(paths)
 }
 
-/// The command budgets its text. JSON takes more room, so it is measured again.
-pub fn brief(listed: &Value, budget: u64) -> Value {
-    let all = listed["lessons"].as_array().map_or(&[][..], Vec::as_slice);
-    let short = |lesson: &Value| -> Value {
-        KEPT.iter().filter(|key| !lesson[key].is_null()).map(|key| (*key, lesson[key].clone())).collect()
-    };
-    let mut room = budget as usize * BYTES_PER_TOKEN;
-    let fits = |lesson: &Value| room.checked_sub(lesson.to_string().len() + 1).inspect(|left| room = *left).is_some();
-    let lessons: Vec<Value> = all.iter().map(short).take_while(fits).collect();
-    let left_out = listed["left_out"].as_u64().unwrap_or(0) + (all.len() - lessons.len()) as u64;
-    json!({"lessons": lessons, "left_out": left_out})
+/// The budget is for the text. `why` has the rest of each lesson.
+pub fn brief(listed: &Value) -> Value {
+    let ids = listed["lessons"].as_array().into_iter().flatten().map(|lesson| lesson["id"].clone());
+    json!({"text": listed["text"], "ids": ids.collect::<Value>(), "left_out": listed["left_out"]})
 }

@@ -64,10 +64,10 @@ fn a_note_is_given_for_its_paths_and_its_check_runs_on_a_diff() {
     let id = client.call("note", note)["id"].take();
     world.write("db/up.sql", "DROP TABLE orders;\n");
     for asked in [json!({"paths": ["db/new.sql"]}), json!({"diff": DIFF}), json!({"uncommitted": true})] {
-        let lesson = client.call("lessons", asked)["lessons"][0].take();
-        assert_eq!((&lesson["id"], &lesson["because"]), (&id, &json!("data is lost")));
+        let told = client.call("lessons", asked);
+        assert!(told["ids"][0] == id && told["text"].as_str().unwrap().contains("because data is lost"), "{told}");
     }
-    assert_eq!(client.call("lessons", json!({"paths": ["web/a.ts"]}))["lessons"], json!([]));
+    assert_eq!(client.call("lessons", json!({"paths": ["web/a.ts"]}))["ids"], json!([]));
 
     world.remove("db");
     let checked = client.call("check", json!({"diff": DIFF, "strict": true}));
@@ -83,8 +83,8 @@ fn lessons_keep_to_the_budget_and_say_how_many_were_left_out() {
     }
     let mut client = start(&world);
     let few = client.call("lessons", json!({"paths": ["a.py"], "budget": 120}));
-    let shown = few["lessons"].as_array().unwrap().len();
-    assert!((1..8).contains(&shown) && few["lessons"].to_string().len() <= 120 * 4 + 1, "{few}");
+    let shown = few["ids"].as_array().unwrap().len();
+    assert!((1..8).contains(&shown) && few["text"].as_str().unwrap().len() <= 120 * 4, "{few}");
     assert_eq!(few["left_out"], 8 - shown);
     assert_eq!(client.call("lessons", json!({"paths": ["a.py"]}))["left_out"], 0);
 }
@@ -151,7 +151,7 @@ fn a_call_under_way_holds_up_no_other_and_ends_when_it_is_cancelled_or_the_clien
     let mut client = Client::start(world.command(&["mcp", "--repo", "acme/shop", "--api-url", &url]), NEW);
     let id = client.send("tools/call", json!({"name": "learn"}));
     let mut unanswered = forge.accept().unwrap().0;
-    assert_eq!(client.call("lessons", json!({}))["lessons"], json!([]));
+    assert_eq!(client.call("lessons", json!({}))["ids"], json!([]));
     client.notify("notifications/cancelled", json!({"requestId": id}));
     unanswered.read_to_end(&mut Vec::new()).unwrap();
 
