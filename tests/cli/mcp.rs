@@ -110,7 +110,8 @@ fn hidden_characters_do_not_reach_the_model() {
 
 #[test]
 fn bad_input_is_a_result_with_its_cause_and_next_step() {
-    let mut client = start(&World::new());
+    let world = World::new();
+    let mut client = start(&world);
     client.refused("search", json!({}), "`query` is missing", "give it");
     client.refused("search", json!({"query": " "}), "nothing to search for", "a few words");
     client.refused("search", json!({"query": "a\0b"}), "no NUL", "correct");

@@ -17,13 +17,17 @@ fn scripted(asked: &Asked) -> Value {
 
 #[test]
 fn learn_is_answered_by_the_client_whatever_judge_the_user_has_set() {
+    let (by_files, github) = (World::new(), GitHub::new(shop()));
+    let (_, asked) =
+        by_files.converse(|| by_files.sync(&github, &["--judge", "host", "--json"]), Asked::reply_as_scripted);
     for revision in [OLD, NEW] {
-        let (world, github) = (World::new().with("PRECEDENT_JUDGE", "anthropic"), GitHub::new(shop()));
+        let world = World::new().with("PRECEDENT_JUDGE", "anthropic");
         let mut client = Client::start(world.command_on(&github, &["mcp"]), revision);
         assert!(client.call("learn", json!({"estimate": true}))["estimate"]["input_tokens"].as_u64() > Some(0));
         assert!(!world.has(LEDGER));
         let (learned, rounds) = client.converse("learn", json!({"restart": true}), scripted);
-        assert_eq!((&learned["standings"]["adopted"], rounds.len()), (&json!(2), 5));
+        assert_eq!((&learned["standings"]["adopted"], rounds.len()), (&json!(2), asked.len()));
+        assert_eq!(world.saved(), by_files.saved());
         assert_eq!(world.lesson("log.info").rule, "Log with `log.info`, never with `print`.");
         assert!(world.proxy.asked().is_empty());
     }
