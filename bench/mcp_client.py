@@ -45,7 +45,7 @@ async def drive(server: StdioServerParameters, mode: str) -> None:
         expect(note["id"] in listed["ids"], "the note among its folder's lessons")
 
         questions = (await call(client, "review"))["questions"]
-        answers = {question["id"]: {"findings": [], "wants": []} for question in questions}
+        answers: dict[str, object] = {question["id"]: {"findings": [], "wants": []} for question in questions}
         expect((await call(client, "review", answers=answers))["bug_scan"], "a review from the answers")
         expect((await call(client, "learn", offline=True))["questions"][0]["schema"], "a question from learn")
         refusal = await call(client, "respond", fails=True, apply=True)

@@ -119,8 +119,8 @@ fn bad_input_is_a_result_with_its_cause_and_next_step() {
     client.refused("search", json!({"query": "a", "outcome": "won"}), "one of: accepted", "correct");
     client.refused("lessons", json!({"paths": "a.py"}), "must be a list", "correct");
     client.refused("check", json!({"staged": true, "base": "main"}), "cannot be used with", "help");
-    client.refused("check", json!({"diff": "@@ -1 +1 @@\n"}), "line 1", "git diff");
-    client.refused("note", json!({"rule": "No", "because": "so", "forbid": "("}), "(", "");
+    client.refused("check", json!({"diff": "@@ -1 +1 @@\n"}), "belongs to no file", "git diff");
+    client.refused("note", json!({"rule": "No", "because": "so", "forbid": "("}), "unclosed group", "correct");
     client.refused("review", json!({"part": 2}), "`part` needs `question`", "two calls");
 }
 

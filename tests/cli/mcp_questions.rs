@@ -26,7 +26,8 @@ fn learn_is_answered_by_the_client_whatever_judge_the_user_has_set() {
         assert!(client.call("learn", json!({"estimate": true}))["estimate"]["input_tokens"].as_u64() > Some(0));
         assert!(!world.has(LEDGER));
         let (learned, rounds) = client.converse("learn", json!({"restart": true}), scripted);
-        assert_eq!((&learned["standings"]["adopted"], rounds.len()), (&json!(2), asked.len()));
+        let questions = rounds.iter().flat_map(|round| round["questions"].as_array().unwrap());
+        assert_eq!((&learned["standings"]["adopted"], questions.count()), (&json!(2), asked.len()));
         assert_eq!(world.saved(), by_files.saved());
         assert_eq!(world.lesson("log.info").rule, "Log with `log.info`, never with `print`.");
         assert!(world.proxy.asked().is_empty());
