@@ -17,5 +17,6 @@ pub mod promote;
 pub mod report;
 pub mod respond;
 pub mod review;
+pub mod search;
 pub mod subject;
 pub mod verify;
