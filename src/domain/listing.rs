@@ -56,7 +56,7 @@ impl ChangedFile {
             Status::Added => "new file".to_owned(),
             Status::Deleted => "deleted".to_owned(),
             Status::Renamed | Status::Copied => format!("from {}", one_line(self.path_before())),
-            Status::Modified if self.diff.hunks.is_empty() => "not changed".to_owned(),
+            Status::Modified if self.diff.hunks.is_empty() => "as it stands".to_owned(),
             Status::Modified => "changed".to_owned(),
         };
         format!("### {} ({status})\n", one_line(self.path()))

@@ -62,6 +62,7 @@ fn the_check_of_a_promoted_rule_fails_a_run() {
     world.run(&["lesson", "edit", &id, "--forbid", "print"]).ok();
     world.write("shop/new.py", "print(1)\n");
     world.run(&["check"]).ok().prints("shop/new.py");
+    world.run(&["promote", "--dry-run"]).ok().prints("its check fails a run");
     world.run(&["promote", "--approve", &id]).ok();
     world.run(&["check"]).exits(1);
 }

@@ -113,9 +113,17 @@ pub fn change(proposal: &Proposal) -> String {
     };
     let mut text: String = printable(&change.diff()).lines().map(|line| coloured(line) + "\n").collect();
     let objection = proposal.draft.wording.objection.iter().map(|why| format!("It needs rewording: {why}."));
-    let notes = objection.chain(proposal.cautions.clone()).chain(change.warnings.clone());
+    let notes = objection.chain(warnings(proposal));
     text.extend(notes.map(|warning| hanging("  Note: ", &plain(&warning))));
     text
+}
+
+fn warnings(proposal: &Proposal) -> Vec<String> {
+    let of_file = proposal.change.iter().flat_map(|change| change.warnings.clone());
+    let of_check = proposal
+        .enforces_check
+        .then(|| "Once it is a rule, its check fails a run and no longer only warns.".to_owned());
+    proposal.cautions.iter().cloned().chain(of_file).chain(of_check).collect()
 }
 
 fn tally(proposals: &[Proposal]) -> String {
@@ -135,8 +143,6 @@ fn described(proposal: &Proposal) -> Value {
         Sorted::Skipped(why) => ("skipped", Some(why.clone())),
     };
     let threads = proposal.evidence.iter().map(|each| json!({"pr": each.pr, "outcome": each.outcome, "url": each.url}));
-    let warnings: Vec<&String> =
-        proposal.cautions.iter().chain(change.iter().flat_map(|change| &change.warnings)).collect();
     json!({
         "id": id,
         "name": draft.wording.name,
@@ -150,6 +156,6 @@ fn described(proposal: &Proposal) -> Value {
         "prs": proposal.prs,
         "evidence": threads.collect::<Value>(),
         "diff": change.as_ref().map(|change| change.diff()),
-        "warnings": warnings,
+        "warnings": warnings(proposal),
     })
 }

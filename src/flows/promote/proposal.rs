@@ -51,6 +51,8 @@ pub struct Proposal {
     pub globs: Vec<String>,
     /// Why a person should look twice. It is never approved along with others.
     pub cautions: Vec<String>,
+    /// Its check only warns so far, and approving makes it fail a run.
+    pub enforces_check: bool,
     pub change: Option<Change>,
     pub fate: Fate,
     pub(super) is_early: bool,

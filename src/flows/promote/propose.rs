@@ -113,6 +113,7 @@ impl Run<'_> {
             evidence: lesson.evidence_by_date().into_iter().map(|(_, evidence)| evidence.clone()).collect(),
             globs: lesson.paths(),
             cautions: cautions(lesson, ledger),
+            enforces_check: lesson.trusted_check().is_some() && lesson.note.is_none() && lesson.enforced.is_none(),
             change: None,
             fate: Fate::Pending,
             is_early: pattern.is_early,

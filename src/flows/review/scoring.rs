@@ -103,7 +103,7 @@ impl Scorer<'_> {
                     self.threshold,
                     clip(&one_line(&answer.reason), 400)
                 ),
-                None,
+                if let Some(Other::Said(url)) = same { Some((*url).to_owned()) } else { None },
             )),
             _ => None,
         }
