@@ -152,7 +152,7 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
     let passed = Session { project, options, situation: &situation, journal: &mut journal, user }.run(asker.as_mut());
     if let Ok(Passed::Ready { delivery, .. }) = &passed {
         journal.pending =
-            Some(delivery.clone()).filter(|delivery| delivery.push.is_some() || !delivery.replies.is_empty());
+            Some(delivery.as_ref().clone()).filter(|delivery| delivery.push.is_some() || !delivery.replies.is_empty());
     }
     if !only_looks && (!journal.threads.is_empty() || journal.pending.is_some()) {
         shelf.save(&mut journal)?;

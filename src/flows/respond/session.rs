@@ -42,7 +42,7 @@ pub enum Passed {
     Triaged(Table),
     Ready {
         table: Table,
-        delivery: Delivery,
+        delivery: Box<Delivery>,
         problems: Vec<Error>,
     },
 }
@@ -148,7 +148,7 @@ impl Session<'_> {
         let (delivery, mut problems) = workshop.finish(draft, &open, &mut table.rows)?;
         problems.extend(unsaid);
         self.journal.record(&table.rows, project.now);
-        Ok(Passed::Ready { table, delivery, problems })
+        Ok(Passed::Ready { table, delivery: delivery.into(), problems })
     }
 
     fn draft_while_asking(
