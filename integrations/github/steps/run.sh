@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Runs the command. A run that is partly done warns, and does not fail the job.
+source "$(dirname "$0")/common.sh"
+
+# Other people's words must not be read as commands to the runner.
+as_plain_text() {
+    local end status=0
+    end=$(head -c 32 /dev/urandom | sha256)
+    echo "::stop-commands::$end"
+    "$@" 2>&1 || status=$?
+    echo "::$end::"
+    return "$status"
+}
+
+flags=()
+if [ "$COMMAND" = check ]; then
+    flags+=(--base "$BASE")
+else
+    sign_git_in
+    flags+=(--repo "$GITHUB_REPOSITORY" --api-url "$GITHUB_API_URL" --forge github)
+    [ -z "$JUDGE" ] || flags+=(--judge "$JUDGE")
+    [ "${JUDGE:-builtin}" = builtin ] || [ -z "$BUDGET" ] || flags+=(--budget "$BUDGET")
+fi
+while IFS= read -r argument; do
+    [ -z "$argument" ] || flags+=("$argument")
+done <<<"$ARGS"
+
+learn() { "$BINARY" learn "${flags[@]}" | tee "$work/learned.txt"; }
+
+code=0
+if [ "$COMMAND" = learn ]; then
+    as_plain_text learn || code=$?
+elif [ "$COMMAND" = review ]; then
+    as_plain_text "$BINARY" review "$PULL" --post "${flags[@]}" || code=$?
+elif [ -z "$SARIF_FILE" ]; then
+    "$BINARY" check --format github "${flags[@]}" || code=$?
+else
+    as_plain_text "$BINARY" check "${flags[@]}" || code=$?
+    "$BINARY" check --format sarif "${flags[@]}" >"$SARIF_FILE" 2>/dev/null || true
+    [ ! -s "$SARIF_FILE" ] || output sarif-file "$SARIF_FILE"
+fi
+
+output exit-code "$code"
+[ "$code" = 4 ] || exit "$code"
+echo "::warning title=precedent::$COMMAND is only partly done. The log says what is missing."
