@@ -7,7 +7,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::Context;
-use super::output::{self, Report};
+use super::output::{self, Report, hanging};
 use crate::domain::error::{Error, OrFail, Result};
 use crate::flows::demo::{BACKUP, build, start_change, third_merged};
 use crate::repo::files::CHECK_DISK;
@@ -103,8 +103,8 @@ impl Tour<'_> {
             .collect();
         let command = format!("precedent {}", quoted.join(" "));
         self.say(&format!(
-            "\n{}\n{}\n",
-            style(format!("# {about}.")).dim(),
+            "\n{}{}\n",
+            style(hanging("# ", &format!("{about}."))).dim(),
             style(format!("$ {command}")).cyan().bold()
         ));
         let printed = self.precedent(args)?;
@@ -129,6 +129,7 @@ impl Tour<'_> {
         if console::colors_enabled() && !self.as_json {
             command.env("CLICOLOR_FORCE", "1");
         }
+        command.envs(output::width().filter(|_| !self.as_json).map(|width| (output::COLUMNS, width.to_string())));
         let output = command.output().or_fail(attempt, "reinstall it")?;
         if !output.status.success() {
             let cause = format!("the demo's `{}` failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());

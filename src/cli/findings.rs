@@ -57,7 +57,7 @@ fn text(finding: &Finding) -> String {
 pub fn skips(skipped: &[Skipped]) -> String {
     let listed = skipped.iter().take(MAX_SKIPPED_LISTED);
     let mut text: String =
-        listed.map(|skip| format!("Skipped {}: {}\n", plain(&skip.path), plain(&skip.reason))).collect();
+        listed.map(|skip| hanging("Skipped ", &format!("{}: {}", plain(&skip.path), plain(&skip.reason)))).collect();
     if skipped.len() > MAX_SKIPPED_LISTED {
         let _ = writeln!(text, "Skipped {} more; `--json` lists them.", skipped.len() - MAX_SKIPPED_LISTED);
     }

@@ -15,6 +15,7 @@ use crate::flows::project::Saved;
 
 /// Correct a lesson. The correction outlasts every run
 #[derive(Subcommand)]
+#[command(after_help = "Examples:\n  precedent lesson edit 3f9a --paths src/api\n  precedent lesson dismiss 3f9a")]
 pub enum LessonCommand {
     /// Stop showing a lesson, also when reviewers make its point again
     #[command(after_help = "Example:\n  precedent lesson dismiss 3f9a --because \"the formatter does this now\"")]

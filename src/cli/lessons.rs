@@ -73,7 +73,7 @@ pub fn listing(title: &str, lessons: &[&Ranked], cap: usize) -> String {
             &hanging(&" ".repeat(console::measure_text_width(&id)), &style(plain(&facts(ranked))).dim().to_string());
     }
     if lessons.len() > cap {
-        text += &format!("  … and {} more; `precedent lessons --all` shows them\n", lessons.len() - cap);
+        text += &hanging("  ", &format!("… and {} more; `precedent lessons --all` shows them", lessons.len() - cap));
     }
     text
 }

@@ -42,7 +42,8 @@ use crate::judge::choice::JudgeChoice;
 #[command(
     version,
     max_term_width = 100,
-    after_help = "New here? Run `precedent demo`, or `precedent learn` in a clone."
+    after_help = "Examples:\n  precedent demo\n  precedent learn\n\n\
+                  New here? The first needs nothing, and the second runs in a clone."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -138,6 +139,7 @@ impl<'a> Context<'a> {
 }
 
 pub fn main() -> ExitCode {
+    output::choose_colours();
     let Cli { command, global } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return output::refuse_arguments(&error),

@@ -1,5 +1,6 @@
 //! Prints a command's result or its error, and picks the exit code.
 
+use std::env;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -8,6 +9,11 @@ use serde_json::{Value, json};
 
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::text::{is_hazard, one_line, printable};
+
+/// Sets the width, also in a pipe.
+pub const COLUMNS: &str = "PRECEDENT_COLUMNS";
+/// With less room than this beside its label, text goes under the label.
+const NARROWEST_TEXT: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exit {
@@ -51,12 +57,32 @@ pub fn plain(text: &str) -> String {
     one_line(text)
 }
 
+/// `NO_COLOR` goes before `CLICOLOR_FORCE`, which `console` has the other way round.
+pub fn choose_colours() {
+    if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
+}
+
+/// The columns that results have. A pipe has no limit.
+pub fn width() -> Option<usize> {
+    let chosen = env::var(COLUMNS).ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
+    chosen.or_else(|| Term::stdout().size_checked().map(|(_, columns)| columns.into()))
+}
+
 /// Lays `text` out after `prefix`, wrapped under itself to the terminal's width. In a pipe it stays on one line.
 pub fn hanging(prefix: &str, text: &str) -> String {
-    let indent = console::measure_text_width(prefix);
-    let Some((_, columns)) = Term::stdout().size_checked() else { return format!("{prefix}{text}\n") };
-    let width = usize::from(columns).min(120).saturating_sub(indent).max(20);
-    format!("{prefix}{}\n", textwrap::wrap(text, width).join(&format!("\n{}", " ".repeat(indent))))
+    let Some(width) = width().map(|width| width.min(120)) else { return format!("{prefix}{text}\n") };
+    let used = console::measure_text_width(prefix);
+    let indent = " ".repeat(if used + NARROWEST_TEXT > width { used.min(4) } else { used });
+    let label = match prefix.trim_end() {
+        _ if indent.len() == used => prefix.to_owned(),
+        "" => indent.clone(),
+        label => format!("{label}\n{indent}"),
+    };
+    let lines = textwrap::wrap(text, width.saturating_sub(indent.len()).max(1));
+    format!("{label}{}\n", lines.join(&format!("\n{indent}")))
 }
 
 pub fn finish(result: Result<Report>, as_json: bool) -> ExitCode {
@@ -94,7 +120,7 @@ pub fn refuse_arguments(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() {
         return ExitCode::SUCCESS;
     }
-    if std::env::args_os().any(|argument| argument == "--json") {
+    if env::args_os().any(|argument| argument == "--json") {
         let message = error.render().to_string();
         let cause = one_line(message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "));
         let _ = print(&format!("{}\n", json!({"error": error_json(&Error::usage(cause, "see `precedent --help`"))})));

@@ -1,10 +1,10 @@
 use clap::Args;
-use console::{Term, truncate_str};
+use console::truncate_str;
 use serde_json::{Value, json};
 
 use super::learn::pull_number;
 use super::lessons::NOTHING_LEARNED;
-use super::output::{Report, plain};
+use super::output::{self, Report, plain};
 use super::{Context, json};
 use crate::domain::body::Body;
 use crate::domain::error::Result;
@@ -44,7 +44,7 @@ pub fn run(args: &ThreadsArgs, context: &Context) -> Result<Report> {
         });
         return Ok(Report::new(String::new(), json!({"threads": described.collect::<Value>()})));
     }
-    let width = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    let width = output::width().unwrap_or(usize::MAX);
     let text: String = threads.iter().map(|settled| format!("{}\n", truncate_str(&row(settled), width, "…"))).collect();
     Ok(Report::new(if text.is_empty() { nothing.to_owned() } else { text }, Value::Null))
 }

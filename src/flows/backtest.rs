@@ -113,9 +113,11 @@ fn earlier_history(project: &Project, store: &Store, split: Timestamp) -> Result
     }
     let earlier = Store::open(&folder.join(name))?;
     earlier.copy_vectors_from(store)?;
-    project.progress.stage("Cutting the history", None);
+    let pulls = store.pull_statuses()?;
+    project.progress.stage("Cutting the history", Some(pulls.len() as u64));
     earlier.atomically(|| {
-        for number in store.pull_statuses()?.into_keys() {
+        for number in pulls.keys().copied() {
+            project.progress.advance(1);
             store
                 .pull(number)?
                 .and_then(|pull| as_of(pull, split))
@@ -135,8 +137,7 @@ fn run_checks(
     store: &Store,
     project: &Project,
 ) -> Result<(u64, Vec<LessonReplay>)> {
-    project.progress.stage("Replaying", None);
-    let mut passed = merged::passed(store, &project.workspace.git)?;
+    let mut passed = merged::passed(store, &project.workspace.git, project.progress)?;
     passed.fragments.retain(|fragment| fragment.merged_at >= split);
     // Only the commented lines themselves, and not where the comment was argued down.
     let upheld = later.iter().filter(|settled| settled.verdict.outcome != Outcome::Rejected);
@@ -160,14 +161,10 @@ fn run_checks(
         }
     };
     let lines = passed.fragments.iter().map(|fragment| fragment.text.lines().count() as u64).sum();
-    Ok((
-        lines,
-        rank(ledger, people, &[])
-            .iter()
-            .filter(|ranked| ranked.assessment.standing != Standing::Rejected)
-            .map(replay)
-            .collect(),
-    ))
+    let mut ranked = rank(ledger, people, &[]);
+    ranked.retain(|ranked| ranked.assessment.standing != Standing::Rejected);
+    project.progress.stage("Replaying", Some(ranked.len() as u64));
+    Ok((lines, ranked.iter().map(replay).inspect(|_| project.progress.advance(1)).collect()))
 }
 
 /// The later threads that the built-in judge would add to each lesson, whichever judge made the lessons.

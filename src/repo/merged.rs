@@ -7,6 +7,7 @@ use super::store::Store;
 use crate::domain::diff;
 use crate::domain::error::Result;
 use crate::domain::hunk::Spot;
+use crate::domain::progress::Progress;
 use crate::domain::proving::{Fragment, Passed};
 use crate::domain::pull::Pull;
 
@@ -16,9 +17,10 @@ const MAX_DIFF_BYTES: usize = 400_000;
 const MAX_TOTAL_BYTES: usize = 120 << 20;
 const COMMITS_AT_ONCE: usize = 200;
 
-pub fn passed(store: &Store, git: &Git) -> Result<Passed> {
+pub fn passed(store: &Store, git: &Git, progress: &dyn Progress) -> Result<Passed> {
     let mut numbers: Vec<u64> = store.pull_statuses()?.into_keys().collect();
     numbers.sort_unstable_by_key(|number| std::cmp::Reverse(*number));
+    progress.stage("Reading the merged code", Some(numbers.len() as u64));
     let (mut passed, mut objects) = (Passed::default(), git.objects()?);
     for batch in numbers.chunks(COMMITS_AT_ONCE) {
         let mut pulls: Vec<Pull> =
@@ -35,6 +37,7 @@ pub fn passed(store: &Store, git: &Git) -> Result<Passed> {
             .partition(|pull| pull.merge_commit.as_ref().is_some_and(|commit| objects.has_commit(commit)));
         passed.fragments.extend(elsewhere.iter().flat_map(from_hunks));
         passed.fragments.extend(from_commits(&in_clone, git)?);
+        progress.advance(batch.len() as u64);
         if passed.fragments.iter().map(|fragment| fragment.text.len()).sum::<usize>() > MAX_TOTAL_BYTES {
             break;
         }

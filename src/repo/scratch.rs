@@ -10,6 +10,9 @@ use super::workspace::Workspace;
 use crate::domain::error::{Error, OrFail, Result};
 use crate::domain::text::clip;
 
+const PARENT: &str = ".precedent";
+const PREFIX: &str = "scratch-";
+
 /// Settings of the user's that would move other branches, open an editor, or hide a conflict from the judge.
 const REBASE: &[&str] = &[
     "-c",
@@ -46,7 +49,7 @@ pub enum Rebase {
 impl Scratch {
     /// It lies inside the checkout, where tools that look upward for installed packages find them.
     pub fn new(workspace: &Workspace, pr: u64, commit: &str) -> Result<Self> {
-        let folder = workspace.locate(&format!(".precedent/scratch-{pr}"))?;
+        let folder = workspace.locate(&format!("{PARENT}/{PREFIX}{pr}"))?;
         let (dir, owner) = (folder.join("tree"), workspace.git.clone());
         remove(&owner, &folder);
         files::write_atomic(&folder.join(".gitignore"), b"*\n")?;
@@ -64,6 +67,18 @@ impl Scratch {
             commit,
         ])?;
         Ok(Self { workspace: Workspace::discover(&dir)?, dir, folder, owner })
+    }
+
+    /// Removes those that killed runs left. The caller holds the lock for `own`; another's lock tells if it is in use.
+    pub fn sweep(workspace: &Workspace, own: u64) {
+        let entries = workspace.locate(PARENT).ok().and_then(|parent| fs::read_dir(parent).ok());
+        for entry in entries.into_iter().flatten().flatten() {
+            let pr = entry.file_name().to_str().and_then(|name| name.strip_prefix(PREFIX)?.parse::<u64>().ok());
+            let Some(pr) = pr.filter(|_| entry.file_type().is_ok_and(|kind| kind.is_dir())) else { continue };
+            if let Ok(_lock) = (pr != own).then(|| workspace.respond_lock(pr)).transpose() {
+                remove(&workspace.git, &entry.path());
+            }
+        }
     }
 
     pub fn head(&self) -> Result<String> {

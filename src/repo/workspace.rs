@@ -115,7 +115,8 @@ impl Workspace {
             Error::usage(format!("{} is outside this repository", typed.display()), "name a file or folder inside it")
         })?;
         let path = inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        let looks_like_folder = typed.to_string_lossy().ends_with('/') || full.extension().is_none();
+        let looks_like_folder =
+            typed.to_string_lossy().ends_with(std::path::is_separator) || full.extension().is_none();
         Ok(Place { path, is_folder: full.is_dir() || (looks_like_folder && !full.is_file()) })
     }
 

@@ -33,6 +33,7 @@ mod sharing;
 mod story;
 mod support;
 mod sync;
+mod terminal;
 mod verify;
 mod view;
 mod worktrees;

@@ -1,5 +1,7 @@
 //! Shows the table, and asks about each open item in a terminal.
 
+use std::process::{self, Command};
+
 use inquire::validator::Validation;
 use inquire::{InquireError, Select, Text};
 
@@ -32,12 +34,21 @@ impl User for Person<'_> {
             match self.terminal.hushed(|| ask(row)) {
                 Ok(choice) => choices.extend(choice.map(|choice| (at, choice))),
                 // Nothing has left this machine yet, and Ctrl-C means that nothing should.
-                Err(InquireError::OperationInterrupted) => std::process::exit(130),
+                Err(InquireError::OperationInterrupted) => interrupt(),
                 Err(_) => break,
             }
         }
         choices
     }
+}
+
+/// A prompt reads Ctrl-C as a key. This does what the terminal would have done, so that a judge or a verify command
+/// that is at work behind the prompt ends too.
+fn interrupt() -> ! {
+    if cfg!(unix) {
+        let _ = Command::new("/bin/sh").args(["-c", "kill -INT 0"]).status();
+    }
+    process::exit(130)
 }
 
 fn ask(row: &Row) -> Result<Option<Choice>, InquireError> {

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use console::{Alignment, Term, pad_str, style};
+use console::{Alignment, pad_str, style};
 use serde_json::{Value, json};
 
-use crate::cli::output::{hanging, plain};
+use crate::cli::output::{self, hanging, plain};
 use crate::domain::body::Body;
 use crate::domain::live::{BuildState, Health};
 use crate::domain::promotion::plan::Class;
@@ -16,13 +16,18 @@ use crate::flows::respond::Table;
 const HEADINGS: [&str; 7] = ["ID", "Score", "Type", "Reviewer", "Location", "Summary", "Action"];
 /// The columns that give way when the terminal is narrow.
 const ELASTIC: [usize; 3] = [3, 4, 5];
+/// Those that then go, in this order. The details under the table have what they held.
+const OPTIONAL: [usize; 5] = [3, 2, 4, 5, 1];
+const NARROWEST_COLUMN: usize = 8;
 
 pub fn render(table: &Table) -> String {
     let mut text = format!("{}\n", style(format!("Pull request #{}", table.number)).bold());
     text.extend(table.health.iter().map(|health| self::health(table, health)));
     text += &match table.rows.is_empty() {
         true => "\nNo comment waits for an answer.\n".to_owned(),
-        false => format!("\n{}FIX from 50, ASK from 30 to 49, PUSH BACK under 30.\n", columns(&table.rows)),
+        false => {
+            format!("\n{}{}", columns(&table.rows), hanging("", "FIX from 50, ASK from 30 to 49, PUSH BACK under 30."))
+        }
     };
     if table.outdated > 0 {
         let _ =
@@ -72,18 +77,14 @@ fn columns(rows: &[Row]) -> String {
         ]
     };
     let lines: Vec<[String; 7]> = [HEADINGS.map(String::from)].into_iter().chain(rows.iter().map(cells)).collect();
-    let mut widths: [usize; 7] =
+    let natural =
         std::array::from_fn(|at| lines.iter().map(|line| console::measure_text_width(&line[at])).max().unwrap_or(0));
-    let room = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| usize::from(columns));
-    while widths.iter().map(|width| width + 2).sum::<usize>() - 2 > room
-        && let Some(widest) = ELASTIC.into_iter().filter(|at| widths[*at] > 8).max_by_key(|at| widths[*at])
-    {
-        widths[widest] -= 1;
-    }
+    let widths = fitted(natural, output::width().unwrap_or(usize::MAX));
     let line = |cells: &[String; 7]| {
         let padded: Vec<_> = cells
             .iter()
             .zip(widths)
+            .filter(|(_, width)| *width > 0)
             .map(|(cell, width)| {
                 let ellipsis = (console::measure_text_width(cell) > width).then_some("…");
                 pad_str(cell, width, Alignment::Left, ellipsis)
@@ -94,9 +95,31 @@ fn columns(rows: &[Row]) -> String {
     lines.iter().map(line).collect()
 }
 
+/// A column of width 0 is left out.
+fn fitted(mut widths: [usize; 7], room: usize) -> [usize; 7] {
+    let fits = |widths: [usize; 7]| {
+        widths.iter().filter(|width| **width > 0).map(|width| width + 2).sum::<usize>() <= room.saturating_add(2)
+    };
+    for column in OPTIONAL {
+        let mut narrowed = widths;
+        while !fits(narrowed)
+            && let Some(widest) =
+                ELASTIC.into_iter().filter(|at| narrowed[*at] > NARROWEST_COLUMN).max_by_key(|at| narrowed[*at])
+        {
+            narrowed[widest] -= 1;
+        }
+        if fits(narrowed) {
+            return narrowed;
+        }
+        widths[column] = 0;
+    }
+    widths
+}
+
 pub fn details(row: &Row) -> String {
     let reading = &row.reading;
-    let mut text = format!("{}  {}  {}\n", style(row.key()).bold(), action(row.class()), style(location(row)).dim());
+    let heading = format!("{}  {}  ", style(row.key()).bold(), action(row.class()));
+    let mut text = hanging(&heading, &style(location(row)).dim().to_string());
     let said = Body::parse(&row.triaged.body);
     text += &hanging("  > ", &format!("{}: {}", reviewer(row), clip(&plain(&said.prose), 400)));
     let suggested = said.suggestion.iter().flat_map(|code| code.lines());

@@ -43,8 +43,8 @@ impl<'a> ProvingGround<'a> {
         if let Some(passed) = self.passed.get() {
             return Ok(passed);
         }
+        let passed = merged::passed(self.store, self.git, self.progress)?;
         self.progress.stage("Proving checks", None);
-        let passed = merged::passed(self.store, self.git)?;
         Ok(self.passed.get_or_init(|| passed))
     }
 }
@@ -105,6 +105,8 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
     }
 
     let passed = ground.passed()?;
+    let progress = ground.progress;
+    progress.stage("Proving checks", Some(due.len() as u64));
     let proven: Vec<_> = due
         .par_iter()
         .map(|found| {
@@ -114,6 +116,7 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
                 .find_map(|check| prove(check, &found.threads, passed).ok())
                 .filter(|(_, proof)| !found.is_slight() || proof.quiet_lines >= ENOUGH_LINES)
         })
+        .inspect(|_| progress.advance(1))
         .collect();
     for (found, proven) in due.iter().zip(proven) {
         let Some((check, proof)) = proven else {

@@ -32,6 +32,7 @@ use crate::judge::host::OpenQuestion;
 use crate::judge::spending::Spent;
 use crate::repo::branch::Branch;
 use crate::repo::plans::Shelf;
+use crate::repo::scratch::Scratch;
 use crate::repo::store::Store;
 use crate::repo::user_config::VerifyCommands;
 
@@ -92,6 +93,9 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
     let number = options.number.map_or_else(|| current_pull(forge.as_mut(), git), Ok)?;
     let only_looks = options.dry_run || options.judging.as_ref().is_some_and(|judging| judging.estimate);
     let _lock = (!only_looks).then(|| project.workspace.respond_lock(number)).transpose()?;
+    if !only_looks {
+        Scratch::sweep(&project.workspace, number);
+    }
     let store = match only_looks && options.judging.is_none() {
         true => Store::open_existing(&project.workspace.store_path())?,
         false => Some(project.store()?),

@@ -81,14 +81,9 @@ impl Verifier<'_> {
         let running = self.log.with_extension("running");
         let output = File::create(&running).and_then(|file| Ok((file.try_clone()?, file)));
         let (stdout, stderr) = output.or_fail(format_args!("cannot write {}", running.display()), CHECK_DISK)?;
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
-        let mut command = Command::new(shell);
+        let mut command = shell(script);
         // It runs code that a model wrote on a stranger's word, so it gets no token and no key.
-        command
-            .args([flag, script])
-            .current_dir(&self.scratch.dir)
-            .env_clear()
-            .envs(Environment::current().for_child(&[]).0);
+        command.current_dir(&self.scratch.dir).env_clear().envs(Environment::current().for_child(&[]).0);
         command.env("PWD", &self.scratch.dir).env("PRECEDENT_CHECKOUT", self.checkout);
         let child = command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn();
         let passes =
@@ -96,4 +91,19 @@ impl Verifier<'_> {
         let _ = if passes { std::fs::remove_file(&running) } else { std::fs::rename(&running, &self.log) };
         Ok(passes)
     }
+}
+
+#[cfg(not(windows))]
+fn shell(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", script]);
+    command
+}
+
+/// cmd does not read the usual escapes for quotes. With `/S` it drops the outer pair and takes the rest as it is.
+#[cfg(windows)]
+fn shell(script: &str) -> Command {
+    let mut command = Command::new("cmd");
+    std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/D /S /C \"{script}\""));
+    command
 }

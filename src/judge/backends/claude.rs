@@ -12,14 +12,20 @@ pub struct Claude(pub Program);
 
 impl Backend for Claude {
     fn ask(&self, prompt: &Prompt, model: &str) -> Result<Reply> {
-        let mut command = self.0.command()?;
+        let (mut command, scratch) = (self.0.command()?, Scratch::new()?);
         // Without this, `@path` in a comment attaches that file, tools or no tools.
         command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
         command.args(["-p", "--output-format", "json", "--json-schema", &prompt.schema.to_string()]);
         command.args(["--tools", "", "--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"]);
-        command.args(["--no-session-persistence", "--system-prompt", prompt.instructions, "--max-budget-usd", "1"]);
+        command.arg("--no-session-persistence");
+        // npm installs it on Windows as a batch file, whose arguments cannot hold a line break.
+        match cfg!(windows) {
+            true => command.arg("--system-prompt-file").arg(scratch.write("system.md", prompt.instructions)?),
+            false => command.args(["--system-prompt", prompt.instructions]),
+        };
+        command.args(["--max-budget-usd", "1"]);
         command.args(model_arguments("--model", model));
-        let output = match self.0.run(command, prompt.input, &Scratch::new()?) {
+        let output = match self.0.run(command, prompt.input, &scratch) {
             Ok(output) => output,
             Err(fault) => return fault.into_reply(None),
         };

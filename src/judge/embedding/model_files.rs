@@ -18,6 +18,7 @@ pub const MODEL_NAME: &str = "Xenova/all-MiniLM-L6-v2";
 const WEIGHTS: (&str, &str) =
     ("onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1");
 const TOKENIZER: (&str, &str) = ("tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0");
+const KIB: u64 = 1 << 10;
 const MAX_BYTES: u64 = 32 << 20;
 const ELSEWHERE: &str = "set HF_ENDPOINT to a mirror, or PRECEDENT_MODEL_DIR to a folder with a copy";
 
@@ -58,8 +59,7 @@ fn file((name, checksum): (&str, &str), download: Option<&dyn Progress>) -> Resu
             "`precedent learn` downloads it when online",
         ));
     };
-    progress.stage(&format!("Downloading {name} of {MODEL_NAME}, once"), None);
-    let bytes = fetch(name)?;
+    let bytes = fetch(name, progress)?;
     if sha256(&bytes) != checksum {
         return Err(Error::failed(format!("the download of {name} has the wrong checksum"), ELSEWHERE));
     }
@@ -67,7 +67,9 @@ fn file((name, checksum): (&str, &str), download: Option<&dyn Progress>) -> Resu
     Ok(bytes)
 }
 
-fn fetch(name: &str) -> Result<Vec<u8>> {
+fn fetch(name: &str, progress: &dyn Progress) -> Result<Vec<u8>> {
+    let stage = "Downloading the embedding model";
+    progress.stage(stage, None);
     let hub = env::var("HF_ENDPOINT")
         .ok()
         .filter(|hub| !hub.is_empty())
@@ -77,7 +79,11 @@ fn fetch(name: &str) -> Result<Vec<u8>> {
     let sent = net::client(&url, |builder| builder.timeout(Duration::from_secs(300)))?.get(url).send();
     let response =
         sent.and_then(|response| response.error_for_status()).map_err(|error| net::reasons(&error.without_url()));
-    let mut bytes = Vec::new();
-    response.or_fail(attempt, ELSEWHERE)?.take(MAX_BYTES).read_to_end(&mut bytes).or_fail(attempt, ELSEWHERE)?;
+    let response = response.or_fail(attempt, ELSEWHERE)?;
+    progress.stage(stage, response.content_length().map(|length| length.div_ceil(KIB)));
+    let (mut body, mut bytes) = (response.take(MAX_BYTES), Vec::new());
+    while body.by_ref().take(KIB).read_to_end(&mut bytes).or_fail(attempt, ELSEWHERE)? > 0 {
+        progress.advance(1);
+    }
     Ok(bytes)
 }
