@@ -1,19 +1,24 @@
-"""Drives the prompts of `promote` in a pseudo-terminal, on invented notes. Exits 1 if they misbehave."""
+"""Uses precedent in a pseudo-terminal, on invented data: width, colour, progress, prompts and Ctrl-C.
+
+Exits 1 if it misbehaves.
+"""
 
 import argparse
 import json
 import os
-import pty
-import select
+import re
+import signal
+import socket
 import subprocess
+import sys
 import tempfile
-import termios
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-DOWN, ENTER, INTERRUPT = "\x1b[B", "\r", "\x03"
+from pseudo_terminal import COLOUR, DOWN, ENTER, INTERRUPT, PATIENCE_SECONDS, Terminal, require, terminal
+
+sys.path.append(str(Path(__file__).resolve().parent / "story"))
+import prompts  # noqa: E402
+
 POSTPONE, APPROVE, REWORD, REJECT, APPROVE_ALL = (DOWN * steps + ENTER for steps in range(5))
 NOTES = (
     "Close every socket",
@@ -22,60 +27,24 @@ NOTES = (
     "Pin each dependency",
     "Sort imports first",
 )
-LOCAL_MODES = 3
-# Only so that a hang ends.
-PATIENCE_SECONDS = 120
 
 
-class Terminal:
-    def __init__(self, screen: int) -> None:
-        self.screen, self.unread = screen, b""
-
-    def expect(self, text: str) -> None:
-        while text.encode() not in self.unread:
-            if not select.select([self.screen], [], [], PATIENCE_SECONDS)[0]:
-                raise SystemExit(f"{text!r} never came; the screen has {self.unread!r}")
-            self.unread += os.read(self.screen, 4096)
-        self.unread = self.unread.partition(text.encode())[2]
-
-    def menu(self) -> None:
-        self.expect("+++ b/CLAUDE.md")
-        self.expect("esc to stop")
-
-    def press(self, keys: str) -> None:
-        # A prompt is drawn before it turns the terminal raw, and until then the driver would swallow Ctrl-C.
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while termios.tcgetattr(self.screen)[LOCAL_MODES] & termios.ISIG:
-            require(time.monotonic() < deadline, "the prompt waits for a key")
-            time.sleep(0.005)
-        os.write(self.screen, keys.encode())
-
-    def choose(self, keys: str) -> None:
-        self.menu()
-        self.press(keys)
+def sealed(home: Path) -> dict[str, str]:
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "PRECEDENT_JUDGE": "builtin", "PRECEDENT_EMBEDDINGS": "off"}
 
 
-@contextmanager
-def terminal(command: list[str], env: dict[str, str]) -> Iterator[Terminal]:
-    screen, device = pty.openpty()
-    termios.tcsetwinsize(device, (50, 120))
-    process = subprocess.Popen(command, stdin=device, stdout=device, stderr=device, env=env, start_new_session=True)
-    try:
-        yield Terminal(screen)
-        require(process.wait(PATIENCE_SECONDS) == 0, "it exits 0")
-    finally:
-        process.kill()
-        os.close(screen)
-        os.close(device)
+def menu(user: Terminal) -> None:
+    user.expect("+++ b/CLAUDE.md")
+    user.expect("esc to stop")
 
 
-def require(holds: bool, claim: str) -> None:
-    if not holds:
-        raise SystemExit(f"not so: {claim}")
+def choose(user: Terminal, keys: str) -> None:
+    menu(user)
+    user.press(keys)
 
 
-def drive(binary: Path, folder: Path) -> None:
-    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TERM": "xterm", "PRECEDENT_JUDGE": "builtin"}
+def promote(binary: Path, folder: Path) -> None:
+    env = sealed(folder)
     precedent, rules = [str(binary), "-C", str(folder)], folder / "CLAUDE.md"
     subprocess.run(["git", "init", "--quiet", folder], check=True, env=env)
     rules.write_text("# Shop\n")
@@ -85,34 +54,103 @@ def drive(binary: Path, folder: Path) -> None:
     order = [proposal["rule"] for proposal in listed["proposals"]]
 
     with terminal([*precedent, "promote"], env) as user:
-        user.menu()
+        menu(user)
         rules.write_text("# Shop\n\nEdited meanwhile.\n")
         user.press(APPROVE)
         user.expect("has changed since")
-        user.choose(APPROVE)
-        user.choose(REWORD)
+        choose(user, APPROVE)
+        choose(user, REWORD)
         user.expect("Rule:")
         user.press(", always" + ENTER)
-        user.choose(APPROVE)
-        user.choose(REJECT)
-        user.choose(POSTPONE)
-        user.choose(INTERRUPT)
+        choose(user, APPROVE)
+        choose(user, REJECT)
+        choose(user, POSTPONE)
+        choose(user, INTERRUPT)
         user.expect("2 rules written, 1 rejected, 2 open")
     written = f"# Shop\n\nEdited meanwhile.\n\n## Rules for AI Agents\n\n- {order[0]}\n- {order[1]}, always\n"
     require(rules.read_text() == written, "the file has the other edit and the two rules")
 
     with terminal([*precedent, "promote"], env) as user:
-        user.choose(APPROVE_ALL)
+        choose(user, APPROVE_ALL)
         user.expect("2 rules written, 0 rejected, 0 open")
     require(rules.read_text() == f"{written}- {order[3]}\n- {order[4]}\n", "only what was left open came back")
+
+    subprocess.check_output([*precedent, "note", "Quote every path", "--because", "invented"], env=env)
+    for more in ({}, {"NO_COLOR": "1", "CLICOLOR_FORCE": "1"}):
+        with terminal([*precedent, "promote"], env | more) as user:
+            choose(user, REWORD)
+            user.expect("Rule:")
+            user.press(INTERRUPT)
+        require(bool(COLOUR.search(user.shown)) != bool(more), f"the prompts mind {more}", user.shown)
+    require("Quote" not in rules.read_text(), "Ctrl-C while rewording writes nothing")
+
+
+def layout(binary: Path, folder: Path) -> None:
+    env, precedent = sealed(folder), [str(binary), "-C", str(folder / "shop")]
+    with terminal([str(binary), "demo", str(folder / "shop")], env, columns=60) as user:
+        pass
+    listed = [line for line in user.lines() if re.match(r"#|  [0-9a-f]{8}  ", line)]
+    require(len(listed) > 10 and max(map(len, listed)) <= 60, "the demo's lists fit", listed)
+
+    lesson = json.loads(subprocess.check_output([*precedent, "lessons", "--json"], env=env))["lessons"][0]["id"]
+    for command in (["lessons", "--all"], ["why", lesson], ["threads"], ["verify"], ["doctor", "--offline"]):
+        for columns in (32, 80):
+            with terminal([*precedent, *command], env, columns=columns) as user:
+                pass
+            # An address stays whole, so that it can be opened.
+            wide = [line for line in user.lines() if len(line) > columns and not line.strip().startswith("https://")]
+            require(not wide, f"{command[0]} fits {columns} columns", wide)
+
+    for command in (["lessons"], ["learn", "--offline"], ["check"], ["--help"], ["why", "zzz"]):
+        for more in ({}, {"NO_COLOR": "1"}, {"NO_COLOR": "1", "CLICOLOR_FORCE": "1"}, {"TERM": "dumb"}):
+            with terminal([*precedent, *command], env | more, code=2 * ("zzz" in command)) as user:
+                pass
+            is_plain = bool(more) or "learn" in command
+            require(bool(COLOUR.search(user.shown)) != is_plain, f"{command[0]}'s colour minds {more}", user.shown)
+
+
+def progress(binary: Path, folder: Path) -> None:
+    """A mirror that stops halfway keeps `learn` at work for as long as is needed."""
+    env, ledger = sealed(folder), folder / "shop" / ".precedent" / "lessons.toml"
+    subprocess.check_output([binary, "demo", folder / "shop"], env=env)
+    learn, before = (
+        [str(binary), "-C", str(folder / "shop"), "learn", "--from-backup", "review-history"],
+        ledger.read_bytes(),
+    )
+    for columns in (40, 60, 80, 120):
+        with socket.create_server(("127.0.0.1", 0)) as mirror:
+            mirror.settimeout(PATIENCE_SECONDS)
+            more = {"PRECEDENT_EMBEDDINGS": "on", "HF_ENDPOINT": f"http://127.0.0.1:{mirror.getsockname()[1]}"}
+            with (
+                terminal(learn, env | more | {"NO_COLOR": "1"}, columns=columns, code=-signal.SIGINT) as user,
+                mirror.accept()[0] as download,
+            ):
+                download.recv(4096)
+                download.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 20480\r\n\r\n" + bytes(10240))
+                user.expect("Downloading")
+                user.expect("50%" if columns < 80 else "10/20")
+                user.expect(" left")
+                user.interrupt()
+                user.wait()
+        frames = re.split(r"[\r\n]", user.text().replace("^C", ""))
+        require(max(map(len, frames)) <= columns, f"progress fits {columns} columns", frames)
+        require(not COLOUR.search(user.shown), "progress minds NO_COLOR", user.shown)
+        require(ledger.read_bytes() == before, "Ctrl-C leaves the ledger as it was")
+    subprocess.check_output(learn, env=env)
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("binary", type=Path)
-    with tempfile.TemporaryDirectory() as folder:
-        drive(options.parse_args().binary.resolve(), Path(folder))
-    print("The prompts work in a terminal.")
+    options.add_argument("--gitea", type=Path, metavar="PROGRAM", help="the gitea program, to try `respond` too")
+    args = options.parse_args()
+    for part in (layout, progress, promote):
+        with tempfile.TemporaryDirectory() as folder:
+            part(args.binary.resolve(), Path(folder))
+        print(f"ok  {part.__name__}", flush=True)
+    if args.gitea:
+        prompts.respond(args.binary.resolve(), args.gitea.resolve())
+        print("ok  respond")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from typing import Any
 
 LOGGING = "Log with `log.info`, never with `print`."
 ROUNDING = "Keep prices in `Decimal`, not in whole cents."
+DOUBT = "I wonder"
+"""A comment with these words scores so that `respond` asks about it."""
 Answer = dict[str, Any]
 
 
@@ -37,6 +39,8 @@ def triage(text: str) -> Answer:
     if point == ROUNDING:
         rebuttal = "These are whole cents, so nothing is rounded."
         facts = {"type": "valid_concern", "grounding": "misread", "convention": "no", "rebuttal": rebuttal}
+    elif DOUBT in section(text, "The comment"):
+        facts |= {"type": "valid_concern", "grounding": "unconfirmed", "convention": "no"}
     return {"asks": "change", "summary": point, "preexisting": "no", "suggestion": "no", **facts}
 
 

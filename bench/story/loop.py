@@ -60,8 +60,9 @@ class Person:
         self.git("init", "--initial-branch=main")
         self.git("remote", "add", "origin", self.forge.remote_for(self.name))
 
-    def run(self, *command: str, code: int = 0) -> str:
-        sealed = {
+    @property
+    def env(self) -> dict[str, str]:
+        return {
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -69,7 +70,9 @@ class Person:
             "PRECEDENT_EMBEDDINGS": "off",
             "PRECEDENT_TOKEN": self.forge.tokens[self.name],
         }
-        done = subprocess.run(command, cwd=self.clone, env=sealed, input="", capture_output=True, text=True)
+
+    def run(self, *command: str, code: int = 0) -> str:
+        done = subprocess.run(command, cwd=self.clone, env=self.env, input="", capture_output=True, text=True)
         if done.returncode != code:
             raise SystemExit(f"FAILED: {' '.join(command)} exited with {done.returncode}\n{done.stdout}{done.stderr}")
         return done.stdout.strip()
