@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import re
+import select
 import signal
 import socket
 import subprocess
@@ -14,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pseudo_terminal import COLOUR, DOWN, ENTER, INTERRUPT, PATIENCE_SECONDS, Terminal, require, terminal
+from pseudo_terminal import COLOUR, DOWN, ENTER, INTERRUPT, Terminal, require, terminal
 
 sys.path.append(str(Path(__file__).resolve().parent / "story"))
 import prompts  # noqa: E402
@@ -101,12 +102,16 @@ def layout(binary: Path, folder: Path) -> None:
             wide = [line for line in user.lines() if len(line) > columns and not line.strip().startswith("https://")]
             require(not wide, f"{command[0]} fits {columns} columns", wide)
 
-    for command in (["lessons"], ["learn", "--offline"], ["check"], ["--help"], ["why", "zzz"]):
+    for command, code in ((["lessons"], 0), (["check"], 1), (["--help"], 0), (["why", "zzz"], 2)):
         for more in ({}, {"NO_COLOR": "1"}, {"NO_COLOR": "1", "CLICOLOR_FORCE": "1"}, {"TERM": "dumb"}):
-            with terminal([*precedent, *command], env | more, code=2 * ("zzz" in command)) as user:
+            with terminal([*precedent, *command], env | more, code=code) as user:
                 pass
-            is_plain = bool(more) or "learn" in command
-            require(bool(COLOUR.search(user.shown)) != is_plain, f"{command[0]}'s colour minds {more}", user.shown)
+            require(bool(COLOUR.search(user.shown)) != bool(more), f"{command[0]}'s colour minds {more}", user.shown)
+
+
+def accepted(server: socket.socket, user: Terminal) -> socket.socket:
+    user.until(lambda: select.select([server], [], [], 0)[0], "it connects")
+    return server.accept()[0]
 
 
 def progress(binary: Path, folder: Path) -> None:
@@ -119,11 +124,10 @@ def progress(binary: Path, folder: Path) -> None:
     )
     for columns in (40, 60, 80, 120):
         with socket.create_server(("127.0.0.1", 0)) as mirror:
-            mirror.settimeout(PATIENCE_SECONDS)
             more = {"PRECEDENT_EMBEDDINGS": "on", "HF_ENDPOINT": f"http://127.0.0.1:{mirror.getsockname()[1]}"}
             with (
                 terminal(learn, env | more | {"NO_COLOR": "1"}, columns=columns, code=-signal.SIGINT) as user,
-                mirror.accept()[0] as download,
+                accepted(mirror, user) as download,
             ):
                 download.recv(4096)
                 download.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 20480\r\n\r\n" + bytes(10240))

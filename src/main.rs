@@ -7,6 +7,15 @@ mod forge;
 mod judge;
 mod repo;
 
-fn main() -> std::process::ExitCode {
-    cli::main()
+use std::process::ExitCode;
+use std::{panic, thread};
+
+/// What the main thread has on Linux and macOS. On Windows it has an eighth of that.
+const STACK_BYTES: usize = 8 << 20;
+
+fn main() -> ExitCode {
+    match cfg!(windows).then(|| thread::Builder::new().stack_size(STACK_BYTES).spawn(cli::main)) {
+        Some(Ok(thread)) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+        _ => cli::main(),
+    }
 }

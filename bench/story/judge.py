@@ -40,7 +40,7 @@ def triage(text: str) -> Answer:
         rebuttal = "These are whole cents, so nothing is rounded."
         facts = {"type": "valid_concern", "grounding": "misread", "convention": "no", "rebuttal": rebuttal}
     elif DOUBT in section(text, "The comment"):
-        facts |= {"type": "valid_concern", "grounding": "unconfirmed", "convention": "no"}
+        facts |= {"type": "style", "convention": "no"}
     return {"asks": "change", "summary": point, "preexisting": "no", "suggestion": "no", **facts}
 
 

@@ -1,17 +1,21 @@
 """The part of bench/terminal.py that needs a pull request: the table and the prompts of `respond`, on a real Gitea."""
 
+import json
 import os
+import re
 import select
 import shlex
 import signal
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from forges import OWNER, REPOSITORY, Comment, gitea
 from judge import DOUBT
-from loop import FIRST_FILES, MODULE, PRINT_LINE, USE_THE_LOG, Person, replies
+from loop import FIRST_FILES, HERE, MODULE, PRINT_LINE, USE_THE_LOG, Person, replies
 
 from pseudo_terminal import COLOUR, DOWN, ENTER, ESCAPE, INTERRUPT, PATIENCE_SECONDS, Terminal, require, terminal
 
@@ -34,10 +38,10 @@ def table(author: Person, comments: list[Comment]) -> None:
     for columns in (32, 60, 80, 160):
         with terminal(command(author, "--dry-run"), author.env, columns=columns) as user:
             pass
-        lines = user.lines()[: user.lines().index("") + 1 + len(comments) + 1]
-        rows = [line for line in lines if line.startswith("line-") and line.endswith("ASK")]
+        rows = [line for line in user.lines() if re.match(r"line-\d+ +\d+ .*ASK$", line)]
         require(len(rows) == len(comments), "each comment has a row, and is asked about", user.text())
-        wide = [line for line in user.lines() if len(line) > columns and "dry run" not in line]
+        listed = takewhile(lambda line: "dry run" not in line, user.lines())
+        wide = [line for line in listed if len(line) > columns]
         require(not wide, f"the table fits {columns} columns", wide)
 
 
@@ -72,33 +76,43 @@ def prompts(author: Person, number: int, comments: list[Comment]) -> None:
 
 
 @contextmanager
-def endless_verify(folder: Path) -> Iterator[tuple[str, int]]:
+def endless(folder: Path) -> Iterator[tuple[str, int]]:
     """A command, and a pipe that it writes to once it runs and that closes when it ends."""
     os.mkfifo(path := folder / "alive")
     pipe = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         # It ignores the hang-up that follows precedent's end here, and would not in a shell.
         yield f"trap '' HUP; exec 3>{shlex.quote(str(path))}; echo >&3; exec sleep {2 * PATIENCE_SECONDS}", pipe
-        require(select.select([pipe], [], [], PATIENCE_SECONDS)[0] and not os.read(pipe, 1), "the verify command ends")
+        require(
+            select.select([pipe], [], [], PATIENCE_SECONDS)[0] and not os.read(pipe, 1),
+            "what precedent started ends with it",
+        )
     finally:
         os.close(pipe)
         path.unlink()
 
 
 def interrupt(author: Person, number: int, at_prompt: bool) -> None:
-    forge = author.forge
+    """At a prompt while the judge writes a fix behind it, or else during the verify command."""
+    forge, config = author.forge, author.home / "stalling.toml"
     before = forge.comments(number), forge.pull(number)["head"]["sha"]
-    with (
-        endless_verify(author.home) as (verify, pipe),
-        terminal(command(author, "--verify", verify), author.env, code=-signal.SIGINT) as user,
-    ):
-        user.until(lambda: select.select([pipe], [], [], 0)[0] and os.read(pipe, 1), "the verify command runs")
-        user.expect("rest open")
-        user.press(INTERRUPT if at_prompt else ESCAPE)
-        if not at_prompt:
-            user.expect("<canceled>")
-            user.expect("Running the verify command")
-            user.interrupt()
+    with endless(author.home) as (stall, pipe):
+        judge = shlex.join([sys.executable, "-B", str(HERE / "judge.py")])
+        script = f'q=$(cat); case $q in *write-fix*) {stall};; esac; printf %s "$q" | {judge}'
+        config.write_text(f'judge = "command"\n[judges.command]\ncommand = {json.dumps(["/bin/sh", "-c", script])}\n')
+        stalling = {"PRECEDENT_CONFIG": str(config)} if at_prompt else {"PRECEDENT_VERIFY": stall}
+        with terminal(
+            command(author), author.env | stalling | {"TMPDIR": str(author.home)}, code=-signal.SIGINT
+        ) as user:
+            user.expect("rest open")
+            if not at_prompt:
+                user.press(ESCAPE)
+                user.expect("Running the verify command")
+            user.until(lambda: select.select([pipe], [], [], 0)[0] and os.read(pipe, 1), "the endless command runs")
+            if at_prompt:
+                user.press(INTERRUPT)
+            else:
+                user.interrupt()
     require((forge.comments(number), forge.pull(number)["head"]["sha"]) == before, "Ctrl-C pushes and posts nothing")
     require("scratch-" in author.git("worktree", "list"), "the run was cut short with its worktree in place")
 

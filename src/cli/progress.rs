@@ -50,7 +50,7 @@ impl Progress for Terminal {
         if !self.has_bar {
             return;
         }
-        self.bar.set_style(layout(total.is_some(), console::Term::stderr().size().1));
+        self.bar.set_style(layout(total.is_some_and(|total| total > 0), console::Term::stderr().size().1));
         self.bar.set_prefix(name.to_owned());
         self.bar.set_message("");
         self.bar.set_length(total.unwrap_or(0));

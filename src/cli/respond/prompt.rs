@@ -42,8 +42,8 @@ impl User for Person<'_> {
     }
 }
 
-/// A prompt reads Ctrl-C as a key. This does what the terminal would have done, so that a judge or a verify command
-/// that is at work behind the prompt ends too.
+/// A prompt reads Ctrl-C as a key. This does what the terminal would have done, so that a judge or a git that is
+/// at work behind the prompt ends too.
 fn interrupt() -> ! {
     if cfg!(unix) {
         let _ = Command::new("/bin/sh").args(["-c", "kill -INT 0"]).status();
