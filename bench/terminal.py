@@ -5,9 +5,9 @@ Exits 1 if it misbehaves.
 
 import argparse
 import json
-import os
 import re
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -31,7 +31,10 @@ NOTES = (
 
 
 def sealed(home: Path) -> dict[str, str]:
-    return {"PATH": os.environ["PATH"], "HOME": str(home), "PRECEDENT_JUDGE": "builtin", "PRECEDENT_EMBEDDINGS": "off"}
+    # Only git is on the path, so that no agent CLI of this machine is offered as a judge.
+    (home / "bin").mkdir()
+    (home / "bin" / "git").symlink_to(shutil.which("git") or "git")
+    return {"PATH": str(home / "bin"), "HOME": str(home), "PRECEDENT_JUDGE": "builtin", "PRECEDENT_EMBEDDINGS": "off"}
 
 
 def menu(user: Terminal) -> None:
@@ -84,6 +87,18 @@ def promote(binary: Path, folder: Path) -> None:
             user.press(INTERRUPT)
         require(bool(COLOUR.search(user.shown)) != bool(more), f"the prompts mind {more}", user.shown)
     require("Quote" not in rules.read_text(), "Ctrl-C while rewording writes nothing")
+
+
+def init(binary: Path, folder: Path) -> None:
+    env = sealed(folder) | {"NO_COLOR": "1"}
+    subprocess.run(["git", "init", "--quiet", folder], check=True, env=env)
+    for key in (INTERRUPT, ENTER):
+        with terminal([str(binary), "-C", str(folder), "init"], env) as user:
+            user.expect("esc to stop")
+            user.press(key)
+        is_set_up = (folder / ".git" / "hooks" / "pre-commit").exists()
+        require(is_set_up == (key == ENTER), "init sets up on Enter, and not on Ctrl-C", user.text())
+        require(not COLOUR.search(user.shown), "init minds NO_COLOR", user.shown)
 
 
 def layout(binary: Path, folder: Path) -> None:
@@ -148,7 +163,7 @@ def main() -> None:
     options.add_argument("binary", type=Path)
     options.add_argument("--gitea", type=Path, metavar="PROGRAM", help="the gitea program, to try `respond` too")
     args = options.parse_args()
-    for part in (layout, progress, promote):
+    for part in (layout, progress, promote, init):
         with tempfile.TemporaryDirectory() as folder:
             part(args.binary.resolve(), Path(folder))
         print(f"ok  {part.__name__}", flush=True)
