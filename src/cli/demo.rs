@@ -41,6 +41,7 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Every lesson has its evidence. Two of these threads got no reply, and were settled by the merged code",
         &["why", &logging],
     )?;
+    tour.step("Ask whether something has come up before", &["search", "timeout", "--limit", "2"])?;
     let rule = "Log through `log`, never with `print`";
     tour.step(
         "With no model, a lesson quotes a reviewer. Reword one if you like; your words stay",
@@ -76,6 +77,7 @@ pub fn run(args: DemoArgs, context: &Context) -> Result<Report> {
         "Make a lesson a rule for every coding agent. In a terminal, a plain `promote` asks about each that is ready",
         &["promote", "--approve", &logging],
     )?;
+    tour.step("Put it all on one page, to open in a browser and send round", &["report"])?;
     let closing = format!(
         "\nThe sample is in {}; have a look at .agents/review-lessons.md there.\nFor your own repository, run `precedent learn` in a clone of it.\n",
         dir.display()

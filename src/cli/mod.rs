@@ -14,12 +14,15 @@ mod judging;
 mod learn;
 mod lesson;
 mod lessons;
+mod mcp;
 mod note;
 mod output;
 mod progress;
 mod promote;
+mod report;
 mod respond;
 mod review;
+mod search;
 mod threads;
 mod verify;
 mod why;
@@ -61,6 +64,7 @@ enum Command {
     Lessons(lessons::LessonsArgs),
     Why(why::WhyArgs),
     Threads(threads::ThreadsArgs),
+    Search(search::SearchArgs),
     Check(check::CheckArgs),
     Review(review::ReviewArgs),
     Respond(respond::RespondArgs),
@@ -69,7 +73,9 @@ enum Command {
     #[command(subcommand)]
     Lesson(lesson::LessonCommand),
     Promote(promote::PromoteArgs),
+    Report(report::ReportArgs),
     Backtest(backtest::BacktestArgs),
+    Mcp(mcp::McpArgs),
     Demo(demo::DemoArgs),
     Init(init::InitArgs),
     Hook(hook::HookArgs),
@@ -157,6 +163,8 @@ pub fn main() -> ExitCode {
         Command::Check(check::CheckArgs { change, .. }) | Command::Review(review::ReviewArgs { change, .. }) => {
             global.json || change.format == findings::Format::Json
         }
+        // Its stdout is the protocol's.
+        Command::Mcp(_) => false,
         _ => global.json,
     };
     let terminal = Terminal::new(global.quiet);
@@ -171,6 +179,7 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Lessons(args) => lessons::run(&args, context),
         Command::Why(args) => why::run(&args, context),
         Command::Threads(args) => threads::run(&args, context),
+        Command::Search(args) => search::run(&args, context),
         Command::Check(args) => check::run(&args, context),
         Command::Review(args) => review::run(&args, context),
         Command::Respond(args) => respond::run(args, context),
@@ -178,7 +187,9 @@ fn run(command: Command, context: &Context) -> Result<Report> {
         Command::Note(args) => note::run(args, context),
         Command::Lesson(command) => lesson::run(command, context),
         Command::Promote(args) => promote::run(args, context),
+        Command::Report(args) => report::run(args, context),
         Command::Backtest(args) => backtest::run(&args, context),
+        Command::Mcp(args) => mcp::run(&args, context),
         Command::Demo(args) => demo::run(args, context),
         Command::Init(args) => init::run(args, context),
         Command::Hook(args) => hook::run(&args, context),
