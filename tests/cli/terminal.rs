@@ -26,7 +26,8 @@ fn examples(help: &str) -> Vec<Vec<String>> {
     };
     let section = help.split_once("\nExample").map_or("", |(_, section)| section);
     let lines = section.split("\n\n").next().unwrap().lines();
-    lines.filter_map(|line| Some(arguments(line.split_once("precedent ")?.1))).collect()
+    // After ` -- `, another program is told how to start precedent.
+    lines.filter_map(|line| Some(arguments(line.rsplit(" -- ").next()?.split_once("precedent ")?.1))).collect()
 }
 
 #[test]
