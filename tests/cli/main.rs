@@ -39,6 +39,7 @@ mod sharing;
 mod story;
 mod support;
 mod sync;
+mod terminal;
 mod verify;
 mod view;
 mod worktrees;
