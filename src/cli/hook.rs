@@ -1,5 +1,5 @@
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
@@ -50,12 +50,23 @@ struct Payload {
     stop_hook_active: bool,
 }
 
+impl Payload {
+    fn file(&self) -> Option<&str> {
+        ["file_path", "notebook_path"].iter().find_map(|key| self.tool_input[key].as_str())
+    }
+}
+
 pub fn run(HookArgs { agent: Agent::Claude, budget }: &HookArgs, context: &Context) -> Result<Report> {
     let payload: Payload = serde_json::from_reader(io::stdin().lock()).or_fail(
         "standard input is not a hook's payload",
         "let the agent run this; `precedent init --claude-hooks` sets that up",
     )?;
-    let dir = payload.cwd.clone().filter(|cwd| cwd.is_dir()).unwrap_or_else(|| context.dir());
+    let cwd = payload.cwd.clone().filter(|cwd| cwd.is_dir()).unwrap_or_else(|| context.dir());
+    // The file may be in another worktree or repository than the agent is.
+    let dir = payload
+        .file()
+        .and_then(|file| cwd.join(file).ancestors().find(|folder| folder.is_dir()).map(Path::to_owned))
+        .unwrap_or(cwd);
     // Outside a repository there is nothing to tell, and that is no fault.
     let answer = match Workspace::discover(&dir) {
         Ok(_) => answer(&Project::open(&dir, context.now, context.terminal)?, &payload, *budget)?,
@@ -70,17 +81,20 @@ pub fn run(HookArgs { agent: Agent::Claude, budget }: &HookArgs, context: &Conte
 /// It never allows or denies an edit: that is for the user's permissions to say.
 fn answer(project: &Project, payload: &Payload, budget: usize) -> Result<Option<Value>> {
     let session = format!("{} {}", payload.session_id, payload.agent_id.as_deref().unwrap_or_default());
-    let file = ["file_path", "notebook_path"].iter().find_map(|key| payload.tool_input[key].as_str());
-    Ok(match (&*payload.hook_event_name, file) {
-        ("PreToolUse", Some(file)) => {
-            Some(before_edit(project, &session, file.as_ref(), budget)?).filter(|lessons| !lessons.is_empty()).map(
-                |lessons| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": lessons}}),
-            )
-        }
+    Ok(match (&*payload.hook_event_name, payload.file()) {
+        ("PreToolUse", Some(file)) => Some(before_edit(
+            project,
+            &session,
+            &payload.cwd.clone().unwrap_or_default().join(file),
+            budget,
+        )?)
+        .filter(|lessons| !lessons.is_empty())
+        .map(|lessons| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": lessons}})),
         ("Stop" | "SubagentStop", _) if !payload.stop_hook_active => {
             let found = before_stop(project, &session)?;
+            let rest = if found.len() > MAX_FINDINGS_TOLD { "; run it to see them all" } else { "" };
             let closing = format!(
-                "`precedent check` has {} on the uncommitted changes. Mend those that you caused, and tell the user of any that you leave.",
+                "`precedent check` has {} on the uncommitted changes{rest}. Mend those that you caused, and tell the user of any that you leave.",
                 counted(found.len(), "finding")
             );
             let reason = findings::render(Format::Text, &found[..found.len().min(MAX_FINDINGS_TOLD)], &[], &closing);

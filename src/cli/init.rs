@@ -11,7 +11,7 @@ use crate::domain::error::{Error, OrFail, Result};
 use crate::domain::pattern;
 use crate::domain::text::counted;
 use crate::flows::init::{PLACEHOLDER, Piece, State, Step, Survey, Wanted, Workflow, install, survey};
-use crate::repo::workspace::{ATTRIBUTES, LEDGER};
+use crate::repo::workspace::ATTRIBUTES;
 
 /// The first five stay on this machine until you commit them, and are what `--all` sets up.
 const OFFERS: [(Piece, &str); 7] = [
@@ -182,8 +182,8 @@ fn outcome(steps: &[Step], wanted: &Wanted) -> String {
             &format!("In the workflows, replace {PLACEHOLDER} with the repository that you have precedent from."),
         );
     }
-    if has_set_up(Piece::Shared) {
-        let _ = writeln!(text, "Share the ledger with `git add {ATTRIBUTES} {LEDGER}`, and commit.");
+    if has_set_up(Piece::Shared) && !steps.iter().any(|step| step.piece == Piece::Shared && step.state == State::Left) {
+        let _ = writeln!(text, "Share the ledger with `git add {ATTRIBUTES} .precedent`, and commit.");
     } else if has_set_up(Piece::Workflow) {
         text += "CI sees the lessons only once the ledger is committed: `precedent init --shared`.\n";
     }

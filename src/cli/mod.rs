@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use jiff::Timestamp;
 
-use self::output::Report;
+use self::output::{Exit, Report};
 use self::progress::Terminal;
 use crate::domain::error::{Error, Result};
 use crate::flows::learn::Embeddings;
@@ -154,6 +154,13 @@ impl<'a> Context<'a> {
 }
 
 pub fn main() -> ExitCode {
+    let code = parse_and_run();
+    // To Claude Code, a hook's 2 denies the edit or refuses the stop, and no mistake in its set-up may do that.
+    let is_hook = env::args_os().nth(1).is_some_and(|command| command == "hook");
+    if is_hook && code == ExitCode::from(Exit::Usage as u8) { ExitCode::from(Exit::Failed as u8) } else { code }
+}
+
+fn parse_and_run() -> ExitCode {
     output::choose_colours();
     let Cli { command, global } = match Cli::try_parse() {
         Ok(cli) => cli,

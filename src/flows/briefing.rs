@@ -44,11 +44,10 @@ pub fn briefing(
     let room = tokens.saturating_mul(BYTES_PER_TOKEN).saturating_sub(closing(wanted.len()).len());
     let mut briefing = Briefing { text: OPENING.to_owned(), ..Briefing::default() };
     for (ranked, line) in wanted.iter().map(|ranked| (ranked, line(ranked))) {
-        if briefing.text.len() + line.len() > room {
-            break;
+        if briefing.text.len() + line.len() <= room {
+            briefing.text += &line;
+            briefing.shown.push(ranked.id.clone());
         }
-        briefing.text += &line;
-        briefing.shown.push(ranked.id.clone());
     }
     briefing.left_out = wanted.len() - briefing.shown.len();
     briefing.text.extend((briefing.left_out > 0).then(|| closing(briefing.left_out)));

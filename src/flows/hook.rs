@@ -1,6 +1,6 @@
 //! What a coding agent is told unasked: a file's lessons before it edits it, and what the checks find before it stops.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::briefing::briefing;
@@ -32,14 +32,17 @@ pub fn before_stop(project: &Project, session: &str) -> Result<Vec<Finding>> {
     if !has_lessons(project) {
         return Ok(Vec::new());
     }
-    let mut findings = check(project, &Options { origin: Origin::Worktree, fix: false, strict: false })?.findings;
+    let findings = check(project, &Options { origin: Origin::Worktree, fix: false, strict: false })?.findings;
     let mut told = Told::open(&project.workspace, session)?;
-    let name = |finding: &Finding| {
-        format!("finding {}", digest::fingerprint(&(&finding.lesson, &finding.path, &finding.code)))
+    let mut copies: HashMap<String, usize> = HashMap::new();
+    let mut name = |finding: &Finding| {
+        let code = digest::fingerprint(&(&finding.lesson, &finding.path, &finding.code));
+        format!("finding {code} {}", copies.entry(code.clone()).and_modify(|count| *count += 1).or_default())
     };
-    findings.retain(|finding| !told.all().contains(&name(finding)));
-    told.add(findings.iter().map(name))?;
-    Ok(findings)
+    let named = findings.into_iter().map(|finding| (name(&finding), finding));
+    let (names, new): (Vec<String>, Vec<Finding>) = named.filter(|(name, _)| !told.all().contains(name)).unzip();
+    told.add(names.into_iter())?;
+    Ok(new)
 }
 
 /// A plugin's hooks run in every repository, and must leave no trace in one that does not use precedent.

@@ -56,6 +56,14 @@ pub fn save(project: &Project, page: &str, output: Option<&Path>) -> Result<Path
     if fs::metadata(&path).is_ok_and(|found| !found.is_file()) {
         return Err(Error::usage(format!("{} is not a file", path.display()), "name a file with `--output`"));
     }
+    let is_page =
+        |old: Vec<u8>| old.is_empty() || old.trim_ascii_start().to_ascii_lowercase().starts_with(b"<!doctype html");
+    if !files::read_bytes(&path).ok().flatten().is_none_or(is_page) {
+        return Err(Error::usage(
+            format!("{} is there already, and is not a web page", path.display()),
+            "name another file with `--output`",
+        ));
+    }
     files::write_atomic(&path, page.as_bytes())?;
     Ok(path)
 }

@@ -96,7 +96,11 @@ impl Tool {
 
     pub fn accept(&self, mut given: JsonObject) -> Result<Arguments> {
         // Some clients fill in every argument that was left out.
-        given.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
+        given.retain(|_, value| {
+            !matches!(value, Value::Null | Value::Bool(false))
+                && *value != ""
+                && value.as_array().is_none_or(|list| !list.is_empty())
+        });
         for (name, value) in &given {
             let parameter = self.parameters.iter().find(|it| it.name == name).ok_or_else(|| self.unknown(name))?;
             if !parameter.shape.fits(value) {

@@ -78,6 +78,8 @@ fn the_agent_is_sent_back_once_for_each_finding() {
     assert_eq!(stop(&world, true).stdout, "");
     assert_eq!(stop(&world, false).prints("a.py:1").json()["decision"], "block");
     assert_eq!(stop(&world, false).stdout, "");
+    world.write("a.py", "print(1)\nprint(1)\n");
+    stop(&world, false).prints("a.py:2").never_says("a.py:1");
 }
 
 #[test]
@@ -90,5 +92,6 @@ fn it_is_silent_where_precedent_is_not_used_and_no_fault_blocks_the_agent() {
     assert!(!world.has(".git/precedent"));
     world.note("Never print", &[]);
     assert_eq!(edit(&world, "a", "../home/a.py", &[]), "");
+    world.run(&["hook", "claude", "--budget", "lots"]).exits(3);
     send(&world, "{\"hook_ev", &[]).fails(3, "not a hook's payload", "precedent init");
 }

@@ -58,7 +58,7 @@ fn settings_are_added_to_and_what_cannot_be_is_left() {
         .run(&["init", "--all"])
         .exits(4)
         .notes("it is not plain JSON")
-        .notes("add the line `precedent check --staged`");
+        .notes("near its top: `precedent check --staged");
     assert!(kept.iter().all(|(name, text)| world.read(name) == *text));
     let hooks = &parsed(&world, SETTINGS)["hooks"];
     assert_eq!(
@@ -78,7 +78,7 @@ fn the_pointer_goes_once_to_where_each_agent_reads() {
     world.run(&["init", "--pointer"]).exits(4).notes("leads out of the worktree");
     assert!(
         world.read("AGENTS.md").starts_with("# Shop\n\nBefore you change")
-            && world.read("GEMINI.md").ends_with(".md`.\r\n")
+            && world.read("GEMINI.md").ends_with("there.\r\n")
     );
     assert_eq!([world.read("CLAUDE.md"), world.read("../outside.md")], ["@AGENTS.md\n", "Not ours\n"]);
 }
@@ -146,4 +146,20 @@ fn the_plugin_names_files_that_exist_and_this_version() {
         serde_json::from_slice(&std::fs::read(top.join(".claude-plugin/plugin.json")).unwrap()).unwrap();
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
     assert!(top.join(plugin["hooks"].as_str().unwrap()).is_file());
+}
+
+#[test]
+fn hooks_that_another_tool_manages_are_looked_for_where_it_keeps_them() {
+    let world = World::new();
+    let init = || world.run(&["init", "--pre-commit", "--pointer", "--json"]);
+    world.git(&["config", "core.hooksPath", ".husky/_"]);
+    world.write(".husky/pre-commit", "# precedent check --staged\n");
+    init().exits(4).notes(".husky/pre-commit was left");
+    world.write(".husky/pre-commit", "precedent check --staged\n");
+    init().ok();
+    world.write(".pre-commit-config.yaml", "exclude: ^.precedent/\n");
+    init().exits(4).notes("the pre-commit tool manages");
+    world.remove(".pre-commit-config.yaml");
+    world.git(&["config", "core.hooksPath", "/dev/null"]);
+    assert_eq!(init().exits(4).each("steps", "state"), ["present", "left"]);
 }

@@ -9,6 +9,7 @@ mod corrections;
 mod diffs;
 mod embeddings;
 mod faults;
+mod formats;
 mod gitea;
 mod gitea_resolution;
 mod hooks;

@@ -1,5 +1,7 @@
 //! The pieces for coding agents: a pointer in their instructions, the skills, the hooks and the MCP entry.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::installer::Installer;
@@ -9,7 +11,7 @@ use crate::repo::files;
 const INSTRUCTION_FILES: [&str; 5] =
     [AGENTS, CLAUDE, ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
 const POINTER: &str = "\nBefore you change a file, run `precedent lessons PATH` for what reviewers keep asking for there, \
-                       or read `.agents/review-lessons.md`.\n";
+                       or read `.agents/review-lessons.md` if it is there.\n";
 const HOOKS: &str = include_str!("../../../integrations/claude/hooks.json");
 /// Claude Code reads the first, and other agents the second.
 const SKILL_FOLDERS: [&str; 2] = [".claude/skills", ".agents/skills"];
@@ -24,13 +26,17 @@ const SKILLS: [(&str, &str); 5] =
 pub fn pointer(installer: &mut Installer) {
     let top = installer.top;
     let present: Vec<&str> = INSTRUCTION_FILES.into_iter().filter(|name| top.join(name).exists()).collect();
-    let mut reached = Vec::new();
-    for name in if present.is_empty() { vec![AGENTS] } else { present } {
+    let real = |name: &str| dunce::canonicalize(top.join(name)).ok();
+    let imported = |name: &&str| -> Vec<PathBuf> {
         let text = files::read_text(&top.join(name)).ok().flatten().unwrap_or_default();
-        let real = |name: &str| dunce::canonicalize(top.join(name)).ok();
-        let leads_to: Vec<_> =
-            imports(name, &text).iter().filter_map(|import| real(import)).chain(real(name)).collect();
-        if !leads_to.iter().any(|path| reached.contains(path)) {
+        imports(name, &text).iter().filter_map(|import| real(import)).collect()
+    };
+    let mut names = if present.is_empty() { vec![AGENTS] } else { present };
+    // What is imported goes before what imports it.
+    names.sort_by_cached_key(|name| !imported(name).is_empty());
+    let mut reached = Vec::new();
+    for name in names {
+        if !imported(&name).into_iter().chain(real(name)).any(|path| reached.contains(&path)) {
             installer.append(name, "precedent lessons", POINTER);
         }
         reached.extend(real(name));

@@ -5,17 +5,21 @@ use std::path::PathBuf;
 use super::installer::{Installer, State};
 use super::{Wanted, Workflow};
 use crate::domain::error::{Error, Result};
+use crate::domain::pattern;
 use crate::flows::project::Project;
 use crate::repo::files;
 use crate::repo::workspace::{ATTRIBUTES, LEDGER, Workspace, shared_attribute};
 
 const COMMAND: &str = "precedent check --staged";
+const MANAGED: &str = ".pre-commit-config.yaml";
 const HOOK: &str = r#"#!/bin/sh
 # Stops a commit that an enforced check objects to. A fault of precedent's own is shown, and stops nothing.
 if ! command -v precedent >/dev/null 2>&1; then
     echo "precedent is not on PATH, so its checks did not run." >&2
     exit 0
 fi
+# What a merge stages is other people's work.
+git rev-parse --quiet --verify MERGE_HEAD >/dev/null && exit 0
 precedent check --staged --quiet
 [ $? -ne 1 ]
 "#;
@@ -23,19 +27,30 @@ precedent check --staged --quiet
 pub const PLACEHOLDER: &str = "OWNER/precedent@v0";
 
 pub fn pre_commit(installer: &mut Installer, workspace: &Workspace) -> Result<()> {
-    let path =
-        PathBuf::from(workspace.git.run(&["rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"])?);
+    let runs_it = |text: &str| pattern!(r"(?m)^[^#\n]*(precedent\s+check|id:\s*precedent)").is_match(text);
+    if let Some(config) = files::read_text(&installer.top.join(MANAGED)).ok().flatten() {
+        let by_hand = Error::failed(
+            "the pre-commit tool manages the hooks here",
+            format!("add a local hook whose entry is `{COMMAND}`"),
+        );
+        installer.record(MANAGED, if runs_it(&config) { Ok(State::Present) } else { Err(by_hand) });
+        return Ok(());
+    }
+    let Some(path) = workspace.git.ask(&["rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"])?
+    else {
+        installer.record(
+            "the pre-commit hook",
+            Err(Error::failed("`core.hooksPath` names no folder", "unset it, or leave hooks off")),
+        );
+        return Ok(());
+    };
+    // Husky generates what is in its `_` folder, and runs the user's own hook from the folder above.
+    let path = PathBuf::from(path.replace(".husky/_/", ".husky/"));
     let is_this_repositorys =
         path.starts_with(installer.top) || workspace.private_dir().parent().is_some_and(|git| path.starts_with(git));
-    let managed = files::read_text(&installer.top.join(".pre-commit-config.yaml")).ok().flatten();
-    let by_hand = format!("add the line `{COMMAND}` to it");
-    installer.put(&workspace.shown(&path), Ok(path.clone()), |old| match (old, managed) {
-        (Some(old), _) if old.contains("precedent check") => Ok(None),
-        (_, Some(config)) if config.contains("precedent") => Ok(None),
-        (_, Some(_)) => Err(Error::failed(
-            "the pre-commit tool manages the hooks here",
-            format!("add a local hook whose entry is `{COMMAND}` to .pre-commit-config.yaml"),
-        )),
+    let by_hand = format!("add this line near its top: `{COMMAND} --quiet || [ $? -ne 1 ] || exit 1`");
+    installer.put(&workspace.shown(&path), Ok(path.clone()), |old| match old {
+        Some(old) if runs_it(old) => Ok(None),
         _ if !is_this_repositorys => Err(Error::failed("other repositories use this folder of hooks too", by_hand)),
         _ if path.symlink_metadata().is_ok() => Err(Error::failed("another hook is there", by_hand)),
         _ => Ok(Some(HOOK.to_owned())),

@@ -68,6 +68,8 @@ pub fn survey(project: &Project, forge: &ForgeChoice, judge: &JudgeChoice) -> Re
 }
 
 pub fn install(project: &Project, wanted: &Wanted) -> Result<Vec<Step>> {
+    // Before anything is written.
+    choose(&JudgeChoice { judge: wanted.judge.clone(), url: None })?;
     let mut installer = Installer {
         top: source_file::top(&project.workspace)?,
         dry_run: wanted.dry_run,
@@ -91,7 +93,6 @@ pub fn install(project: &Project, wanted: &Wanted) -> Result<Vec<Step>> {
 }
 
 fn keep_judge(installer: &mut Installer, judge: &str) -> Result<()> {
-    choose(&JudgeChoice { judge: Some(judge.to_owned()), url: None })?;
     let config = user_config(&Environment::current())?;
     let change = || match &config.judge {
         Some(set) if set.get_ref() == judge => Ok(None),
