@@ -60,7 +60,7 @@ def prompts(author: Person, number: int, comments: list[Comment]) -> None:
         user.press(PUSH_BACK)
         user.expect("Reply:")
         user.press(ENTER)
-        user.expect("say why")
+        user.expect("cannot be empty")
         user.press(OWN_WORDS + ENTER)
         for comment, keys in ((skipped, SKIP), (left, LEAVE), (unasked, ESCAPE)):
             asked(user, comment)
