@@ -119,7 +119,7 @@ fn the_judge_is_kept_only_when_it_is_named_and_never_replaced() {
 fn each_skill_is_well_formed_and_names_only_flags_that_exist() {
     let world = World::new();
     let paths = world.run(&["init", "--skills", "--json"]).ok().each("steps", "path");
-    let help: String = ["learn", "note", "promote", "review", "respond"]
+    let help: String = ["init", "learn", "note", "promote", "review", "respond"]
         .iter()
         .map(|name| world.run(&[name, "--help"]).stdout)
         .collect();

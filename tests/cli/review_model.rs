@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::http::{Response, Server};
 use crate::support::reviewer::{AFTER, LEAK, OVERRUN, PAY, Reviewer, but, claim, shop_with};
 use crate::support::{Asked, CONFIG, LOGGING, Pull, World};
 
@@ -265,4 +266,21 @@ fn a_comment_may_be_cited_from_before_the_change_or_from_the_change_itself() {
         (run.each("findings", "line"), run.each("dropped", "line")),
         (vec!["1".into(), "3".into()], vec!["3".into()])
     );
+}
+
+#[test]
+fn anthropic_is_told_to_cache_the_change_that_all_angles_share() {
+    let world = shop_with(&[("CLAUDE.md", RULE)]).with("ANTHROPIC_API_KEY", "invented-key");
+    let (sender, received) = std::sync::mpsc::channel();
+    let server = Server::http(None, move |request| {
+        sender.send(serde_json::from_slice::<serde_json::Value>(&request.body).unwrap()).unwrap();
+        let content = [json!({"type": "text", "text": r#"{"findings": [], "wants": []}"#})];
+        Some(Response::json(200, json!({"content": content, "stop_reason": "end_turn"})))
+    });
+    world.run(&["review", "--base", "main", "--judge", "anthropic", "--judge-url", &server.url()]).ok();
+    let [mut rules, mut bugs] = <[_; 2]>::try_from(Vec::from_iter(received.try_iter())).unwrap();
+    assert_ne!(rules["messages"][0]["content"][1].take(), bugs["messages"][0]["content"][1].take());
+    assert_eq!(rules, bugs);
+    let shared = &rules["messages"][0]["content"][0];
+    assert!(shared["cache_control"].is_object() && shared["text"].as_str().unwrap().contains(LEAK));
 }

@@ -12,6 +12,7 @@ use crate::domain::promotion::effect::numbers;
 use crate::domain::text::{clip, counted, printable};
 use crate::flows::promote::{Basis, Fate, Mode, Options, Promoted, Proposal, Sorted};
 
+const ENFORCED: &str = "Once it is a rule, its check fails a run and no longer only warns.";
 const THREADS_SHOWN: usize = 4;
 const NOTHING_READY: &str =
     "Nothing is ready. A lesson is once it was accepted in two pull requests, and a note is at once.\n";
@@ -113,17 +114,10 @@ pub fn change(proposal: &Proposal) -> String {
     };
     let mut text: String = printable(&change.diff()).lines().map(|line| coloured(line) + "\n").collect();
     let objection = proposal.draft.wording.objection.iter().map(|why| format!("It needs rewording: {why}."));
-    let notes = objection.chain(warnings(proposal));
+    let notes = objection.chain(proposal.cautions.clone()).chain(change.warnings.clone());
     text.extend(notes.map(|warning| hanging("  Note: ", &plain(&warning))));
+    text.extend(proposal.enforces_check.then(|| hanging("  ", ENFORCED)));
     text
-}
-
-fn warnings(proposal: &Proposal) -> Vec<String> {
-    let of_file = proposal.change.iter().flat_map(|change| change.warnings.clone());
-    let of_check = proposal
-        .enforces_check
-        .then(|| "Once it is a rule, its check fails a run and no longer only warns.".to_owned());
-    proposal.cautions.iter().cloned().chain(of_file).chain(of_check).collect()
 }
 
 fn tally(proposals: &[Proposal]) -> String {
@@ -143,6 +137,14 @@ fn described(proposal: &Proposal) -> Value {
         Sorted::Skipped(why) => ("skipped", Some(why.clone())),
     };
     let threads = proposal.evidence.iter().map(|each| json!({"pr": each.pr, "outcome": each.outcome, "url": each.url}));
+    let of_file = change.iter().flat_map(|change| &change.warnings);
+    let warnings: Vec<&str> = proposal
+        .cautions
+        .iter()
+        .chain(of_file)
+        .map(String::as_str)
+        .chain(proposal.enforces_check.then_some(ENFORCED))
+        .collect();
     json!({
         "id": id,
         "name": draft.wording.name,
@@ -156,6 +158,6 @@ fn described(proposal: &Proposal) -> Value {
         "prs": proposal.prs,
         "evidence": threads.collect::<Value>(),
         "diff": change.as_ref().map(|change| change.diff()),
-        "warnings": warnings(proposal),
+        "warnings": warnings,
     })
 }
