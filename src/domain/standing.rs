@@ -107,7 +107,7 @@ pub fn assess<'a>(lesson: &'a Lesson, people: &People) -> Assessment<'a> {
 }
 
 /// A push-back that only a model decided settles nothing.
-fn is_rejection(evidence: &Evidence) -> bool {
+pub fn is_rejection(evidence: &Evidence) -> bool {
     evidence.outcome == Outcome::Rejected && !evidence.by_model
 }
 

@@ -13,7 +13,7 @@ use crate::domain::pull::PullState;
 use crate::domain::ranking::{Place, Ranked, rank};
 use crate::domain::reading::gives_orders;
 use crate::domain::review::Ground;
-use crate::domain::standing::{Activity, Standing};
+use crate::domain::standing::{Activity, Standing, is_rejection};
 use crate::domain::text::counted;
 use crate::domain::thread::{Outcome, Settled, ThreadKey};
 use crate::domain::{scope, tokens};
@@ -63,13 +63,13 @@ impl<'a> Precedents<'a> {
         let mut owned: HashSet<ThreadKey> = HashSet::new();
         for Ranked { lesson, assessment, .. } in rank(ledger, people, &[]) {
             if assessment.activity != Activity::Active && assessment.activity != Activity::Dormant {
-                threads.retain(|key, _| !lesson.evidence.contains_key(key));
+                lesson.evidence.keys().for_each(|key| _ = threads.remove(key));
             } else if assessment.standing == Standing::Rejected {
                 refused.extend(
                     lesson
                         .evidence
                         .values()
-                        .filter(|evidence| is_refusal(evidence))
+                        .filter(|evidence| is_rejection(evidence))
                         .max_by_key(|evidence| evidence.date)
                         .cloned(),
                 );
@@ -85,8 +85,9 @@ impl<'a> Precedents<'a> {
         let lone = threads
             .values()
             .filter(|settled| settled.verdict.outcome == Outcome::Rejected && !owned.contains(&settled.thread.key));
-        refused
-            .extend(lone.filter(|settled| was_upheld(settled)).map(|settled| evidence_of(settled)).filter(is_refusal));
+        refused.extend(
+            lone.filter(|settled| was_upheld(settled)).map(|settled| evidence_of(settled)).filter(is_rejection),
+        );
         refused.sort_by(|a, b| (b.date, &b.url).cmp(&(a.date, &a.url)));
         let refusal = |Evidence { pr, url, says, reason, path, .. }| Refusal {
             text: format!(
@@ -190,10 +191,6 @@ pub fn within_room(sources: impl Iterator<Item = (char, Source)>, mut room: usiz
     sources
         .take_while(|(_, source)| room.checked_sub(source.text.len() + 5).inspect(|left| room = *left).is_some())
         .collect()
-}
-
-fn is_refusal(evidence: &Evidence) -> bool {
-    evidence.outcome == Outcome::Rejected && !evidence.by_model
 }
 
 fn evidence_of(settled: &Settled) -> Evidence {

@@ -38,6 +38,11 @@ impl Config {
         toml_text::parse(text, path, "mend that line, or remove it to get the default")
     }
 
+    /// The globs of the rule files beyond the well-known ones.
+    pub fn more_rule_files(&self, ledger: &Ledger) -> Vec<String> {
+        [self.rule_files.clone(), ledger.promoted_files()].concat()
+    }
+
     pub fn people(&self, ledger: &Ledger) -> People {
         People {
             bots: self.bots,

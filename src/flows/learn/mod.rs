@@ -102,7 +102,7 @@ pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
     let attempt = || {
         let store = Store::open(&project.workspace.store_path())?;
         let (people, tree) = (project.people(&ledger), Tree::read(&project.workspace)?);
-        let rules = tree.rules(&[project.config.rule_files.clone(), ledger.promoted_files()].concat())?;
+        let rules = tree.rules(&project.config.more_rule_files(&ledger))?;
         Run { project, options, store: &store, base: &ledger, people, tree, rules }.run()
     };
     match attempt() {

@@ -66,7 +66,7 @@ impl Session<'_> {
             all.iter().partition(|item| choice(item).map_or(is_due(item), |choice| !confirms(item, &choice)));
 
         let subject = &Subject::of_pull(&project.workspace, live, None, None)?;
-        let rule_files = RuleFiles::new(&[config.rule_files.clone(), ledger.promoted_files()].concat());
+        let rule_files = RuleFiles::new(&config.more_rule_files(&ledger));
         let (rules, threads) = (&BaseRules::read(&subject.base, &rule_files)?, project.threads()?);
         let precedents = &Precedents::new(&ledger, &people, &threads, Some(live.pull.number));
         let code = &Code {

@@ -88,7 +88,7 @@ impl<'a> Examination<'a> {
         let skipped: HashSet<&str> = result.skipped.iter().map(|skipped| &*skipped.path).collect();
         readable.retain(|file| !skipped.contains(file.path()));
         let suspicions = free::suspicions(subject, &readable, &project.workspace.git);
-        let rule_files = RuleFiles::new(&[config.rule_files.clone(), ledger.promoted_files()].concat());
+        let rule_files = RuleFiles::new(&config.more_rule_files(ledger));
         Self {
             project,
             subject,
