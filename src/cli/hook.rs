@@ -69,7 +69,7 @@ pub fn run(HookArgs { agent: Agent::Claude, budget }: &HookArgs, context: &Conte
         .unwrap_or(cwd);
     // Outside a repository there is nothing to tell, and that is no fault.
     let answer = match Workspace::discover(&dir) {
-        Ok(_) => answer(&Project::open(&dir, context.now, context.terminal)?, &payload, *budget)?,
+        Ok(workspace) => answer(&Project::of(workspace, context.now, context.terminal)?, &payload, *budget)?,
         Err(_) => None,
     };
     Ok(answer.map_or_else(

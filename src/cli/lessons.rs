@@ -41,10 +41,11 @@ pub fn run(args: &LessonsArgs, context: &Context) -> Result<Report> {
     let project = context.project()?;
     let places = args.paths.iter().map(|path| project.workspace.place(path)).collect::<Result<Vec<_>>>()?;
     let ledger = project.ledger_with_counts()?;
-    let ranked = rank(&ledger, &project.people(&ledger), &places);
+    let people = project.people(&ledger);
+    let ranked = rank(&ledger, &people, &places);
 
     if let Some(tokens) = args.budget {
-        let Briefing { text, shown, left_out } = briefing(&project, &places, tokens, &HashSet::new())?;
+        let Briefing { text, shown, left_out } = briefing(&ranked, &people, &places, tokens, &HashSet::new());
         let lessons: Value = ranked.iter().filter(|ranked| shown.contains(ranked.id)).map(json::lesson).collect();
         let text = match left_out {
             _ if !text.is_empty() => text,

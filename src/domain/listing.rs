@@ -37,6 +37,11 @@ pub struct Row<'a> {
     pub follows_gap: bool,
 }
 
+/// Whether a listing has line `number` of the new side, beginning with `text`.
+pub fn shows_line(listing: &str, number: u32, text: &str) -> bool {
+    [' ', '+'].iter().any(|sign| listing.contains(&format!("\n{number}{sign}|{text}")))
+}
+
 impl ChangedFile {
     /// A file that the change leaves alone.
     pub fn untouched(path: &str, text: String) -> Self {

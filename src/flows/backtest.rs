@@ -87,7 +87,7 @@ pub fn backtest(
         judging.map(|judging| Asker::new(&judging.judge, &earlier, &mailbox, judging.budget, project.progress));
     let ledger = learn::from_nothing(project, &earlier, asker.as_mut(), embeddings)?;
     let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
-    if !unanswered.open.is_empty() {
+    if unanswered.is_waiting() {
         return Ok(Backtest { split, replay: None, spent, unanswered });
     }
     judging.inspect(|_| mailbox.clear());

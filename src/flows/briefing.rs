@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::project::Project;
-use crate::domain::error::Result;
 use crate::domain::lesson::LessonId;
-use crate::domain::ranking::{Place, Ranked, rank};
+use crate::domain::people::People;
+use crate::domain::ranking::{Place, Ranked};
 use crate::domain::standing::{Activity, Standing};
 use crate::domain::text::{clip, counted, inert_markdown};
 use crate::judge::spending::BYTES_PER_TOKEN;
@@ -22,22 +21,21 @@ pub struct Briefing {
     pub left_out: usize,
 }
 
+/// `ranked` is the ledger's lessons as they rank for `places`.
 pub fn briefing(
-    project: &Project,
+    ranked: &[Ranked],
+    people: &People,
     places: &[Place],
     tokens: usize,
     already_shown: &HashSet<LessonId>,
-) -> Result<Briefing> {
-    let ledger = project.ledger_with_counts()?;
-    let people = project.people(&ledger);
-    let mut wanted = rank(&ledger, &people, places);
+) -> Briefing {
+    let mut wanted: Vec<&Ranked> = ranked.iter().collect();
     // A candidate has come up once, which is worth telling only in the very place where it did.
     let is_near = |ranked: &Ranked| {
         ranked.assessment.standing == Standing::Adopted || (!places.is_empty() && ranked.relevance >= 1.0)
     };
-    wanted.retain(|ranked| {
-        ranked.is_taught(&people) && ranked.assessment.activity == Activity::Active && is_near(ranked)
-    });
+    wanted
+        .retain(|ranked| ranked.is_taught(people) && ranked.assessment.activity == Activity::Active && is_near(ranked));
     wanted.retain(|ranked| !already_shown.contains(ranked.id));
 
     let closing = |count: usize| format!("`precedent lessons PATH` has {}.\n", counted(count, "more lesson"));
@@ -51,7 +49,7 @@ pub fn briefing(
     }
     briefing.left_out = wanted.len() - briefing.shown.len();
     briefing.text.extend((briefing.left_out > 0).then(|| closing(briefing.left_out)));
-    Ok(Briefing { text: if briefing.shown.is_empty() { String::new() } else { briefing.text }, ..briefing })
+    Briefing { text: if briefing.shown.is_empty() { String::new() } else { briefing.text }, ..briefing }
 }
 
 fn line(Ranked { id, lesson, assessment, .. }: &Ranked) -> String {

@@ -10,7 +10,7 @@ use crate::domain::digest;
 use crate::domain::error::Result;
 use crate::domain::finding::Finding;
 use crate::domain::lesson::LessonId;
-use crate::domain::ranking::Place;
+use crate::domain::ranking::{Place, rank};
 use crate::repo::change::Origin;
 use crate::repo::told::Told;
 use crate::repo::workspace::LEDGER;
@@ -22,7 +22,10 @@ pub fn before_edit(project: &Project, session: &str, file: &Path, tokens: usize)
     };
     let mut told = Told::open(&project.workspace, session)?;
     let shown: HashSet<LessonId> = told.all().iter().filter_map(|id| id.clone().try_into().ok()).collect();
-    let briefing = briefing(project, &[Place { is_folder: false, ..place }], tokens, &shown)?;
+    let places = [Place { is_folder: false, ..place }];
+    let ledger = project.ledger_with_counts()?;
+    let people = project.people(&ledger);
+    let briefing = briefing(&rank(&ledger, &people, &places), &people, &places, tokens, &shown);
     told.add(briefing.shown.iter().map(LessonId::to_string))?;
     Ok(briefing.text)
 }

@@ -40,8 +40,11 @@ pub struct Saved<T> {
 
 impl<'a> Project<'a> {
     pub fn open(dir: &Path, now: Timestamp, progress: &'a dyn Progress) -> Result<Self> {
-        let project = Self::open_unconfigured(dir, now, progress)?;
-        Ok(Self { config: Config::load(&project.workspace)?, ..project })
+        Self::of(Workspace::discover(dir)?, now, progress)
+    }
+
+    pub fn of(workspace: Workspace, now: Timestamp, progress: &'a dyn Progress) -> Result<Self> {
+        Ok(Self { config: Config::load(&workspace)?, workspace, now, progress })
     }
 
     /// For judging a change, which may have broken the config in the checkout. `as_of` gives the one that counts.

@@ -31,6 +31,11 @@ pub struct Unanswered {
 }
 
 impl Unanswered {
+    /// The run cannot go on until the calling agent has answered.
+    pub fn is_waiting(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.open.is_empty() && self.not_judged.is_empty() && self.over_budget == 0
     }
@@ -113,7 +118,7 @@ impl<'a> Asker<'a> {
 
     /// Whether later questions must wait, since they depend on answers that are yet to come.
     pub fn is_held_up(&self) -> bool {
-        !self.unanswered.open.is_empty() || self.unanswered.over_budget > 0
+        self.unanswered.is_waiting() || self.unanswered.over_budget > 0
     }
 
     pub fn estimate<Q: Question>(&self, question: &Q) -> Spent {

@@ -111,8 +111,7 @@ pub fn fork_point(git: &Git, base: &str, head: &str) -> Result<String> {
 }
 
 fn untracked(git: &Git) -> Result<Vec<String>> {
-    let listed = git.run(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    git.paths(&["ls-files", "-z", "--others", "--exclude-standard"])
 }
 
 pub fn between(git: &Git, old: &str, new: &str) -> Result<Diff> {

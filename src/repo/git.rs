@@ -50,6 +50,11 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.bytes(args)?).trim_end_matches('\n').to_owned())
     }
 
+    /// The paths that a command given `-z` lists.
+    pub fn paths(&self, args: &[&str]) -> Result<Vec<String>> {
+        Ok(self.run(args)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     pub fn bytes(&self, args: &[&str]) -> Result<Vec<u8>> {
         let output = self.output(args)?;
         if !output.status.success() {
@@ -74,8 +79,8 @@ impl Git {
 
     /// The worktree's files, tracked or not, less the ignored ones. Sorted, and each once.
     pub fn files(&self) -> Result<Vec<String>> {
-        let listed = self.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
-        let mut paths: Vec<String> = listed.split_terminator('\0').map(str::to_owned).collect();
+        let mut paths =
+            self.paths(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
         paths.sort();
         Ok(paths)
     }

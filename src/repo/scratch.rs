@@ -148,8 +148,7 @@ impl Scratch {
     fn step(&self, argument: &str) -> Result<Rebase> {
         let git = &self.workspace.git;
         let output = git.output(&[REBASE, &[argument]].concat())?;
-        let unmerged = git.run(&["diff", "--name-only", "-z", "--diff-filter=U"])?;
-        let paths: Vec<String> = unmerged.split_terminator('\0').map(str::to_owned).collect();
+        let paths = git.paths(&["diff", "--name-only", "-z", "--diff-filter=U"])?;
         match output.status.success() {
             true => Ok(Rebase::Done),
             false if paths.is_empty() => {

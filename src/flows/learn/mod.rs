@@ -189,7 +189,7 @@ impl Run<'_> {
             (None, _) => self.with_builtin()?,
         };
         let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
-        if !unanswered.open.is_empty() {
+        if unanswered.is_waiting() {
             store.set(PAUSED, &Paused { command, since, synced, spent })?;
             return Ok(Ended::Waiting(unanswered.open));
         }

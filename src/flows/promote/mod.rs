@@ -132,8 +132,8 @@ impl Run<'_> {
         if let Some(cost) = estimate {
             return Ok(Ended::Estimated(cost));
         }
-        store.set(PAUSED, &!unanswered.open.is_empty())?;
-        if !unanswered.open.is_empty() {
+        store.set(PAUSED, &unanswered.is_waiting())?;
+        if unanswered.is_waiting() {
             return Ok(Ended::Waiting(unanswered.open));
         }
         if options.judging.is_some() {

@@ -100,7 +100,7 @@ impl Fixer<'_> {
             let has_twin = |row: &Row| wave == 1 && row.reading.duplicate_of.is_some_and(|twin| keys.contains(&twin));
             let now: Vec<(&Item, &Row)> = waiting.extract_if(.., |(_, row)| !has_twin(row)).collect();
             let proposals = self.propose(asker.as_deref_mut(), &now, wave)?;
-            if asker.as_ref().is_some_and(|asker| !asker.unanswered.open.is_empty()) {
+            if asker.as_ref().is_some_and(|asker| asker.unanswered.is_waiting()) {
                 return Ok(());
             }
             let before = self.fixes.len();

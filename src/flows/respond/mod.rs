@@ -169,7 +169,7 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
         Passed::Unread => (None, Vec::new()),
     };
     match table {
-        Some(table) if unanswered.open.is_empty() => {
+        Some(table) if !unanswered.is_waiting() => {
             pause.iter().for_each(Pause::end);
             let mut delivered =
                 if only_looks { Delivered::default() } else { courier.deliver(forge.as_mut(), &mut journal)? };

@@ -63,8 +63,7 @@ impl Workshop<'_> {
         }
         let scratch = self.scratch()?;
         scratch.reset(&live.head.commit)?;
-        let is_waiting =
-            |asker: &Option<&mut Asker>| asker.as_ref().is_some_and(|asker| !asker.unanswered.open.is_empty());
+        let is_waiting = |asker: &Option<&mut Asker>| asker.as_ref().is_some_and(|asker| asker.unanswered.is_waiting());
         if let Some(onto) = onto {
             self.project.progress.stage("Rebasing", None);
             match rebase(scratch, onto, asker.as_deref_mut())? {
@@ -77,8 +76,7 @@ impl Workshop<'_> {
         }
         let head = &Snapshot::new(&scratch.workspace, Version::Worktree)?;
         let code = &Code { head, changed: &[], withheld: self.withheld.clone() };
-        let tracked =
-            scratch.workspace.git.run(&["ls-files", "-z"])?.split_terminator('\0').map(str::to_owned).collect();
+        let tracked = scratch.workspace.git.paths(&["ls-files", "-z"])?;
         let mut fixer =
             Fixer { scratch, code, tracked, is_guarded: self.is_guarded, fixes: Vec::new(), failures: Vec::new() };
         let may_ask = mends_build && !is_waiting(&asker);

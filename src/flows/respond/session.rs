@@ -84,7 +84,7 @@ impl Session<'_> {
                 return Ok(Passed::Estimated { items: wanted.len(), cost: triage.estimate(asker, &wanted)? });
             }
             unread.into_iter().zip(triage.read(asker, &wanted)?).for_each(|(at, reading)| readings[at] = reading);
-            if !asker.unanswered.open.is_empty() {
+            if asker.unanswered.is_waiting() {
                 return Ok(Passed::Unread);
             }
         }
@@ -138,7 +138,7 @@ impl Session<'_> {
         let draft = self.draft_while_asking(&workshop, asker.as_deref_mut(), &open, &mut table.rows);
         self.journal.record(&table.rows, project.now);
         let draft = draft?;
-        if asker.is_some_and(|asker| !asker.unanswered.open.is_empty()) {
+        if asker.is_some_and(|asker| asker.unanswered.is_waiting()) {
             return Ok(Passed::Triaged(table));
         }
         let is_wordless = |row: &&Row| row.held.is_some() && choices.iter().any(|(key, _)| *key == row.key());
@@ -167,7 +167,7 @@ impl Session<'_> {
         choices.into_iter().for_each(|(at, choice)| decisions::decide(&mut rows[at], items[at], choice));
         match asker {
             // The calling agent is given the further questions on the next run.
-            Some(asker) if !asker.unanswered.open.is_empty() => draft,
+            Some(asker) if asker.unanswered.is_waiting() => draft,
             asker if has_more_fixes => draft.and_then(|_| workshop.draft(asker, items, rows)),
             _ => draft,
         }

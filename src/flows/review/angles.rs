@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::parts::Part;
 use crate::domain::finding::Angle;
-use crate::domain::listing::ChangedFile;
+use crate::domain::listing::{ChangedFile, shows_line};
 use crate::domain::review::{Ground, guidance};
 use crate::domain::symbols::{self, is_documentation, is_test};
 use crate::domain::text::{one_line, printable};
@@ -166,12 +166,9 @@ impl Library<'_> {
                 |found: &&Match| found.text.contains(name) && tokens::words(&found.text).any(|word| word == name);
             matches.iter().filter(has_it).filter(|found| !is_documentation(&found.path)).collect()
         };
-        let is_shown = |number: u32, text: &str| {
-            [' ', '+'].iter().any(|sign| part.text.contains(&format!("\n{number}{sign}|{text}")))
-        };
         let callers = changed.iter().filter_map(|name| {
             let mut uses = uses(name);
-            uses.retain(|found| !is_shown(found.line, &found.text) && !symbols::is_comment(&found.text));
+            uses.retain(|found| !shows_line(&part.text, found.line, &found.text) && !symbols::is_comment(&found.text));
             let nearness = |path: &str| {
                 part.files.iter().map(|file| (scope::closeness(path, file.path(), false) * 100.0) as u8).max()
             };

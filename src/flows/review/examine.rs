@@ -173,7 +173,7 @@ impl<'a> Examination<'a> {
             read.raised.extend(suspicions.map(|concern| Raised { cited: concern.message(), concern }));
             let repeats = read.raised.extract_if(.., |raised| self.said.has(&raised.concern));
             read.dropped.extend(repeats.map(|raised| raised.concern.dropped(REPEAT)));
-            if asker.unanswered.open.is_empty() {
+            if !asker.unanswered.is_waiting() {
                 let pull = pull.filter(|_| self.avoids_repeats);
                 let scorer =
                     Scorer { summary: &subject.summary, code, precedents, pull, threshold: self.settings.threshold };

@@ -262,7 +262,7 @@ impl Run<'_> {
         if only_estimate {
             return Ok(Ended::Estimated { files: reviewed.reviewed.len(), cost });
         }
-        if !asker.unanswered.open.is_empty() {
+        if asker.unanswered.is_waiting() {
             pause.hold(pinned, asker.spent)?;
             return Ok(Ended::Waiting(asker.unanswered.open));
         }
