@@ -109,7 +109,7 @@ fn strength(lesson: &Lesson, assessment: &Assessment, people: &People, newest: T
 pub fn relevance(lesson: &Lesson, place: &Place) -> f32 {
     let stated = lesson.paths.as_ref().or(lesson.draft.as_ref().map(|draft| &draft.paths));
     if let Some(globs) = stated.filter(|globs| !globs.is_empty()) {
-        let covers = scope::compile(globs).is_ok_and(|set| set.is_match(&place.path));
+        let covers = scope::covers_any(globs, [&*place.path].into_iter()).unwrap_or(false);
         let reaches_into = |glob: &String| {
             let fixed = glob.split(['*', '?', '[', '{']).next().unwrap_or_default().trim_start_matches("./");
             let folder = format!("{}/", place.path);

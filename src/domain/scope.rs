@@ -14,14 +14,58 @@ const MAX_GLOBS: usize = 3;
 /// Compiles globs as `.gitignore` reads them: no slash means at any depth, and a folder covers what is in it.
 pub fn compile(globs: &[String]) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSetBuilder::new();
-    for glob in globs {
-        let glob = glob.trim_start_matches("./").trim_end_matches('/');
-        let rooted = if glob.contains('/') { glob.trim_start_matches('/').to_owned() } else { format!("**/{glob}") };
+    for rooted in globs.iter().map(|glob| rooted(glob)) {
         for pattern in [format!("{rooted}/**"), rooted] {
             set.add(GlobBuilder::new(&pattern).literal_separator(true).build()?);
         }
     }
     set.build()
+}
+
+pub fn validate(globs: &[String]) -> Result<(), globset::Error> {
+    if globs.iter().all(|glob| is_plain(glob)) { Ok(()) } else { compile(globs).map(drop) }
+}
+
+/// Whether the globs cover any of the paths. Compiling costs as much as a thousand matches, so plain globs are not compiled.
+pub fn covers_any<'a>(globs: &[String], mut paths: impl Iterator<Item = &'a str>) -> Result<bool, globset::Error> {
+    if !globs.iter().all(|glob| is_plain(glob)) {
+        return compile(globs).map(|set| paths.any(|path| set.is_match(path)));
+    }
+    let globs: Vec<String> = globs.iter().map(|glob| rooted(glob)).collect();
+    Ok(paths.any(|path| globs.iter().any(|glob| plain_covers(glob, path))))
+}
+
+fn rooted(glob: &str) -> String {
+    let glob = glob.trim_start_matches("./").trim_end_matches('/');
+    if glob.contains('/') { glob.trim_start_matches('/').to_owned() } else { format!("**/{glob}") }
+}
+
+/// Its only wildcards are one `**` at most, and one `*` at most in each name.
+fn is_plain(glob: &str) -> bool {
+    let is_plain_name = |name: &str| name == "**" || (!name.is_empty() && name.matches('*').nth(1).is_none());
+    !glob.contains(['?', '[', ']', '{', '}', '\\'])
+        && glob.matches("**").nth(1).is_none()
+        && glob != "**"
+        && !glob.starts_with("./")
+        && glob.trim_end_matches('/').split('/').all(is_plain_name)
+}
+
+fn plain_covers(glob: &str, path: &str) -> bool {
+    let (wanted, more_wanted) = glob.split_once('/').map_or((glob, None), |(name, rest)| (name, Some(rest)));
+    let (name, below) = path.split_once('/').map_or((path, None), |(name, rest)| (name, Some(rest)));
+    let fits = || match wanted.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => name == wanted,
+    };
+    match (wanted, more_wanted) {
+        ("**", None) => true,
+        ("**", Some(rest)) => {
+            let mut tails = std::iter::successors(Some(path), |path| Some(path.split_once('/')?.1));
+            tails.any(|tail| plain_covers(rest, tail))
+        }
+        (_, None) => fits(),
+        (_, Some(rest)) => fits() && below.is_some_and(|below| plain_covers(rest, below)),
+    }
 }
 
 /// Globs for the kinds of file in `paths`, under the folder that they share. None if they are of many kinds.
@@ -132,6 +176,16 @@ mod tests {
         let set = compile(&["*.sql".into(), "./api/v1/".into(), "web/*.js".into()]).unwrap();
         assert!(["db/up.sql", "api/v1/a/b.go", "web/a.js"].iter().all(|path| set.is_match(path)));
         assert!(!set.is_match("web/deep/a.js"));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn a_glob_covers_the_same_compiled_or_not(glob in r"(\./|/)?([ab*.]{1,3}/|\*\*/){0,3}[ab*.]{0,3}", path in "([ab.]{0,2}[ab]/){0,3}[ab.]{0,2}[ab]") {
+            let globs = [glob];
+            let compiled = compile(&globs).map(|set| set.is_match(&path));
+            proptest::prop_assert_eq!(validate(&globs).is_ok(), compiled.is_ok());
+            proptest::prop_assert_eq!(covers_any(&globs, [&*path].into_iter()).ok(), compiled.ok());
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Runs the user's own `git`, so that their configuration holds.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
@@ -83,6 +84,21 @@ impl Git {
             self.paths(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
         paths.sort();
         Ok(paths)
+    }
+
+    /// Those of the names that are commits in this clone.
+    pub fn commits_among<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<HashSet<String>> {
+        // After the name, git echoes the rest of a line, and an abbreviated name comes back as it was given.
+        let asked: String = names.filter(|name| is_object_id(name)).flat_map(|name| [name, " ", name, "\n"]).collect();
+        if asked.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let found = self.feed(&["cat-file", "--buffer", "--batch-check=%(objecttype) %(rest)"], asked.as_bytes())?;
+        Ok(String::from_utf8_lossy(&found)
+            .lines()
+            .filter_map(|row| row.strip_prefix("commit "))
+            .map(str::to_owned)
+            .collect())
     }
 
     pub fn objects(&self) -> Result<Objects> {

@@ -4,15 +4,16 @@
 //! worst that can come of it is a key that stands twice, and reading sorts that out.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
-use super::toml_text;
+use super::{ledger_lines, toml_text};
 use crate::domain::error::{Error, Result};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Lesson, LessonId};
@@ -35,6 +36,42 @@ struct Contents {
 }
 
 pub fn parse(text: &str, path: &Path) -> Result<Ledger> {
+    let (versions, commented) = match as_written(text) {
+        Some((contents, top)) => (vec![contents], top),
+        None => (versions(text, path)?, text),
+    };
+    let mut ledger = Ledger { comments: comments(commented), ..Ledger::default() };
+    for Contents { repository, bot_accounts, mut lessons, .. } in versions {
+        lessons.values_mut().for_each(claim_edited_draft);
+        ledger.absorb(Ledger { repository, bot_accounts, lessons, ..Ledger::default() });
+    }
+    for (id, lesson) in &ledger.lessons {
+        let complain = |field: &str, problem: String| {
+            let nearest = [format!("\n{id}.{field}"), format!("\n{id}."), id.to_string()];
+            let line = toml_text::line_at(text, nearest.iter().find_map(|key| text.find(key)).unwrap_or(0) + 1);
+            Err(Error::failed(format!("{}:{line}: the lesson {id} {problem}", path.display()), MEND))
+        };
+        if let Some(Err(error)) = lesson.paths.as_deref().map(scope::validate) {
+            return complain("paths", format!("has a bad path: {error}"));
+        }
+        if (lesson.note.is_some() || lesson.rule.is_some()) && lesson.rule().trim().is_empty() {
+            return complain("rule", "has no rule".to_owned());
+        }
+    }
+    ledger.reconcile();
+    Ok(ledger)
+}
+
+/// The quick way. It also gives the top of the file, which then has all the comments.
+fn as_written(text: &str) -> Option<(Contents, &str)> {
+    let (top, rest) = text.split_once("\n[lessons]").filter(|(_, rest)| rest.starts_with(['\r', '\n']))?;
+    let contents: Contents = toml::from_str(top).ok()?;
+    let is_plain = contents.format == Some(FORMAT) && !top.contains("\n[") && contents.lessons.is_empty();
+    Some((Contents { lessons: is_plain.then(|| ledger_lines::lessons(rest))??, ..contents }, top))
+}
+
+/// One, unless a merge has left several in the file.
+fn versions(text: &str, path: &Path) -> Result<Vec<Contents>> {
     let formats = pattern!(r"(?m)^\s*format\s*=\s*(\d+)").captures_iter(text);
     if let Some(format) = formats.filter_map(|line| line[1].parse::<u64>().ok()).find(|format| *format > FORMAT.into())
     {
@@ -53,27 +90,7 @@ pub fn parse(text: &str, path: &Path) -> Result<Ledger> {
             "put it back at the top",
         ));
     }
-
-    let mut ledger = Ledger { comments: comments(text), ..Ledger::default() };
-    for Contents { repository, bot_accounts, mut lessons, .. } in versions {
-        lessons.values_mut().for_each(claim_edited_draft);
-        ledger.absorb(Ledger { repository, bot_accounts, lessons, ..Ledger::default() });
-    }
-    for (id, lesson) in &ledger.lessons {
-        let complain = |field: &str, problem: String| {
-            let nearest = [format!("\n{id}.{field}"), format!("\n{id}."), id.to_string()];
-            let line = toml_text::line_at(text, nearest.iter().find_map(|key| text.find(key)).unwrap_or(0) + 1);
-            Err(Error::failed(format!("{}:{line}: the lesson {id} {problem}", path.display()), MEND))
-        };
-        if let Some(Err(error)) = lesson.paths.as_deref().map(scope::compile) {
-            return complain("paths", format!("has a bad path: {error}"));
-        }
-        if (lesson.note.is_some() || lesson.rule.is_some()) && lesson.rule().trim().is_empty() {
-            return complain("rule", "has no rule".to_owned());
-        }
-    }
-    ledger.reconcile();
-    Ok(ledger)
+    Ok(versions)
 }
 
 /// Deals a merged file into files that are each valid: the nth line with a given key goes to the nth of them.
@@ -137,17 +154,19 @@ fn comments(text: &str) -> BTreeMap<Option<LessonId>, Vec<String>> {
     for token in Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment) {
         let (start, end) = (token.span().start(), token.span().end());
         let comment = text[start..end].trim_end();
+        if HEADER.contains(&comment) {
+            continue;
+        }
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let owner = pattern!(r"(?m)^(?:\[lessons\.([\w-]+)|([\w-]+)\.)")
             .captures_at(text, line_start)
             .filter(|_| start > lessons_start);
         let owner = owner.and_then(|id| LessonId::try_from(id.get(1).or(id.get(2))?.as_str().to_owned()).ok());
         let kept = comments.entry(owner).or_default();
-        if !HEADER.contains(&comment) && !kept.iter().any(|known| known == comment) {
+        if !kept.iter().any(|known| known == comment) {
             kept.push(comment.to_owned());
         }
     }
-    comments.retain(|_, kept| !kept.is_empty());
     comments
 }
 
@@ -159,32 +178,35 @@ pub fn render(ledger: &Ledger) -> String {
     write_fact(&mut text, "repository", &serde_json::json!(ledger.repository));
     write_fact(&mut text, "bot_accounts", &serde_json::json!(ledger.bot_accounts));
     text.push_str("\n[lessons]\n");
-    for (id, lesson) in &ledger.lessons {
-        text.push('\n');
-        text.extend(ledger.comments.get(&Some(id.clone())).into_iter().flatten().flat_map(|line| [line, "\n"]));
-        let mut lesson = lesson.clone();
-        if let Some(draft) = &mut lesson.draft {
-            draft.seal = Some(draft.expected_seal());
-        }
-        for (field, value) in serde_json::json!(lesson).as_object().into_iter().flatten() {
-            match value.as_object().filter(|_| matches!(field.as_str(), "evidence" | "contrary")) {
-                Some(threads) => threads
-                    .iter()
-                    .for_each(|(key, thread)| write_fact(&mut text, &format!("{id}.{field}.{key}"), thread)),
-                // No paths, said by a person, means everywhere.
-                None if field == "paths" && lesson.paths.is_some() => {
-                    text.push_str(&format!("{id}.paths = {}\n", inline(value)))
-                }
-                None => write_fact(&mut text, &format!("{id}.{field}"), value),
-            }
-        }
-    }
+    let block = |(id, lesson): (&LessonId, &Lesson)| {
+        let comments = ledger.comments.get(&Some(id.clone())).into_iter().flatten();
+        let mut text: String = comments.flat_map(|line| ["\n", line]).chain(["\n"]).collect();
+        write_lesson(&mut text, id, lesson.clone());
+        text
+    };
+    text.par_extend(ledger.lessons.par_iter().map(block));
     text
 }
 
-fn write_fact(text: &mut String, key: &str, value: &Value) {
+fn write_lesson(text: &mut String, id: &LessonId, mut lesson: Lesson) {
+    if let Some(draft) = &mut lesson.draft {
+        draft.seal = Some(draft.expected_seal());
+    }
+    for (field, value) in serde_json::json!(lesson).as_object().into_iter().flatten() {
+        match value.as_object().filter(|_| matches!(field.as_str(), "evidence" | "contrary")) {
+            Some(threads) => {
+                threads.iter().for_each(|(key, thread)| write_fact(text, format_args!("{id}.{field}.{key}"), thread));
+            }
+            // No paths, said by a person, means everywhere.
+            None if field == "paths" && lesson.paths.is_some() => _ = writeln!(text, "{id}.paths = {}", Inline(value)),
+            None => write_fact(text, format_args!("{id}.{field}"), value),
+        }
+    }
+}
+
+fn write_fact(text: &mut String, key: impl Display, value: &Value) {
     if !is_default(value) {
-        let _ = writeln!(text, "{key} = {}", inline(value));
+        let _ = writeln!(text, "{key} = {}", Inline(value));
     }
 }
 
@@ -193,18 +215,29 @@ fn is_default(value: &Value) -> bool {
 }
 
 /// TOML on one line. The `toml` crate would spread a string with a line break over several.
-fn inline(value: &Value) -> String {
-    match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
-        Value::Object(fields) => {
-            let set = fields.iter().filter(|(_, value)| !is_default(value));
-            format!(
-                "{{ {} }}",
-                set.map(|(key, value)| format!("{key} = {}", inline(value))).collect::<Vec<_>>().join(", ")
-            )
+struct Inline<'a>(&'a Value);
+
+impl Display for Inline<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let commas = std::iter::once("").chain(std::iter::repeat(", "));
+        match self.0 {
+            Value::Array(items) => {
+                f.write_str("[")?;
+                commas.zip(items).try_for_each(|(comma, item)| write!(f, "{comma}{}", Inline(item)))?;
+                f.write_str("]")
+            }
+            Value::Object(fields) => {
+                f.write_str("{ ")?;
+                let mut set = commas.zip(fields.iter().filter(|(_, value)| !is_default(value)));
+                set.try_for_each(|(comma, (key, value))| write!(f, "{comma}{key} = {}", Inline(value)))?;
+                f.write_str(" }")
+            }
+            // A JSON string is a TOML string, but for DEL.
+            Value::String(text) if text.contains('\u{7f}') => {
+                f.write_str(&self.0.to_string().replace('\u{7f}', "\\u007f"))
+            }
+            scalar => scalar.fmt(f),
         }
-        // A JSON string is a TOML string, but for DEL.
-        scalar => scalar.to_string().replace('\u{7f}', "\\u007f"),
     }
 }
 

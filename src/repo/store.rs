@@ -149,6 +149,11 @@ impl Store {
         Ok(!self.rows("SELECT 1 FROM pulls LIMIT 1", [], |_| Ok(()))?.is_empty())
     }
 
+    pub fn pull_count(&self) -> Result<usize> {
+        let count = self.rows("SELECT count(*) FROM pulls", [], |row| row.get::<_, u32>(0))?;
+        Ok(count.first().map_or(0, |count| *count as usize))
+    }
+
     pub fn pull(&self, number: u64) -> Result<Option<Pull>> {
         Ok(self.rows("SELECT data FROM pulls WHERE number = ?", [number.cast_signed()], from_json)?.pop())
     }
@@ -211,6 +216,15 @@ impl Store {
         Ok(reading::overlay(self.builtin_threads()?, &self.readings()?))
     }
 
+    /// As `threads`, of some pull requests.
+    pub fn threads_of(&self, prs: impl IntoIterator<Item = u64>) -> Result<Vec<Settled>> {
+        let mut threads = Vec::new();
+        for pr in prs {
+            threads.extend(self.rows("SELECT data FROM threads WHERE pr = ?", [pr.cast_signed()], from_json)?);
+        }
+        Ok(reading::overlay(oldest_first(threads), &self.readings()?))
+    }
+
     pub fn readings(&self) -> Result<HashMap<ThreadKey, Reading>> {
         let rows =
             self.rows("SELECT data, key FROM readings", [], |row| Ok((row.get::<_, String>(1)?, from_json(row)?)))?;
@@ -231,9 +245,7 @@ impl Store {
 
     /// Oldest first, as the built-in judge settled them.
     pub fn builtin_threads(&self) -> Result<Vec<Settled>> {
-        let mut threads: Vec<Settled> = self.rows("SELECT data FROM threads", [], from_json)?;
-        threads.sort_by_key(|settled| (settled.thread.point.at, settled.thread.key));
-        Ok(threads)
+        self.rows("SELECT data FROM threads", [], from_json).map(oldest_first)
     }
 
     pub fn vector(&self, text_hash: &str) -> Result<Option<Vec<i8>>> {
@@ -252,21 +264,31 @@ impl Store {
         self.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", params![text_hash, bytes]).map(drop)
     }
 
-    fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+    pub(super) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
         self.check(self.db.prepare_cached(sql).and_then(|mut statement| statement.query_map(params, read)?.collect()))
     }
 
-    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+    pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         self.check(self.db.prepare_cached(sql).and_then(|mut statement| statement.execute(params)))
     }
 
-    fn execute_batch(&self, sql: &str) -> Result<()> {
+    pub(super) fn execute_batch(&self, sql: &str) -> Result<()> {
         self.check(self.db.execute_batch(sql))
     }
 
     fn check<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
         result.map_err(|error| explain(&self.path, error))
     }
+}
+
+fn oldest_first(mut threads: Vec<Settled>) -> Vec<Settled> {
+    threads.sort_by_cached_key(|settled| (settled.thread.point.at, settled.thread.key));
+    threads
 }
 
 fn to_json(value: &impl Serialize) -> String {

@@ -1,7 +1,10 @@
 //! Which groups of threads enter the ledger, whoever grouped them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use crate::domain::ledger::Ledger;
+use crate::domain::lesson::Lesson;
 use crate::domain::thread::{Outcome, Settled};
 
 /// A run enters only so many of the newest points that were made just once, and as many rejected ones. The others wait
@@ -32,4 +35,18 @@ pub fn admit(groups: &[Vec<&Settled>]) -> Vec<bool> {
         kind.iter().rev().take(ONE_OFFS).for_each(|(_, at)| admitted[*at] = true);
     }
     admitted
+}
+
+/// The lessons that a new one-off would have to be newer than.
+pub fn newest_one_offs(ledger: &Ledger) -> impl Iterator<Item = &Lesson> {
+    let is_one_off = |lesson: &&Lesson| {
+        let mut occasions = lesson.evidence.values().map(|evidence| (evidence.pr, &evidence.reviewer));
+        occasions.next().is_some_and(|first| occasions.all(|other| other == first))
+    };
+    let is_rejected = |lesson: &&Lesson| lesson.evidence.values().all(|evidence| evidence.outcome == Outcome::Rejected);
+    let (rejected, others): (Vec<_>, Vec<_>) = ledger.lessons.values().filter(is_one_off).partition(is_rejected);
+    [rejected, others].into_iter().flat_map(|mut kind| {
+        kind.sort_by_key(|lesson| Reverse(lesson.evidence.values().map(|evidence| evidence.date).max()));
+        kind.into_iter().take(ONE_OFFS)
+    })
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::admission::admit;
 use super::evidence;
+use super::vicinity::{Vicinity, concerns};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
@@ -47,8 +48,19 @@ impl<'a> Corpus<'a> {
         self.points.par_iter().map(Point::gist).collect()
     }
 
-    pub fn learn(&self, vectors: &[Option<Vector>], ledger: &mut Ledger, people: &People) {
-        let affinity = Affinity::new(&self.points, vectors);
+    pub fn thread_points(&self) -> impl Iterator<Item = (ThreadKey, &Point)> {
+        self.threads.iter().map(|settled| settled.thread.key).zip(&self.points)
+    }
+
+    /// Returns what the embeddings have in common.
+    pub fn learn(
+        &self,
+        vectors: &[Option<Vector>],
+        ledger: &mut Ledger,
+        people: &People,
+        vicinity: Option<&Vicinity>,
+    ) -> Vec<f32> {
+        let affinity = Affinity::within(&self.points, vectors, vicinity.map(|vicinity| &vicinity.census));
         let position: HashMap<ThreadKey, usize> =
             self.threads.iter().zip(0..).map(|(settled, at)| (settled.thread.key, at)).collect();
         let (owners, seeds) = self.seeds(ledger, &position);
@@ -64,6 +76,11 @@ impl<'a> Corpus<'a> {
 
         for (group, keep) in groups.iter().zip(worth_keeping) {
             let members: Vec<usize> = self.thread_members(group).collect();
+            // The other groups of a vicinity lack their own surroundings, so nothing is concluded from them.
+            let has_changed = |at: &usize| concerns(vicinity, self.threads[*at].thread.pr);
+            if vicinity.is_some() && !members.iter().chain(&reversals.against(&members)).any(has_changed) {
+                continue;
+            }
             let existing: Vec<LessonId> = group.members.iter().filter_map(|at| owners.get(at).cloned()).collect();
             let id = match ledger.join(&existing) {
                 Some(id) => id,
@@ -89,6 +106,7 @@ impl<'a> Corpus<'a> {
                     .extend(reversals.against(&members).into_iter().rev().take(3).map(|at| self.evidence(at)));
             }
         }
+        affinity.centre
     }
 
     /// Each lesson starts as a group, and every other point by itself. Also returns the lesson of each point in one.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rayon::prelude::*;
 
 use super::evidence;
+use super::vicinity::{Vicinity, concerns};
 use crate::domain::corrections::requote;
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
@@ -52,7 +53,7 @@ impl<'a> ProvingGround<'a> {
 /// Holds the mined checks against the code merged since, once there is enough of it. One that has become noisy loses its
 /// proof, and stops. A check that a person stands behind is theirs to stop.
 pub fn prove_again(ledger: &mut Ledger, by_key: &HashMap<ThreadKey, &Settled>, ground: &ProvingGround) -> Result<()> {
-    let pulls = ground.store.pull_statuses()?.len();
+    let pulls = ground.store.pull_count()?;
     match ground.store.get::<usize>(PROVEN_AT)? {
         Some(then) if pulls < then + PULLS_BETWEEN_PROOFS => return Ok(()),
         Some(_) => {}
@@ -85,7 +86,13 @@ pub fn prove_again(ledger: &mut Ledger, by_key: &HashMap<ThreadKey, &Settled>, g
     ground.store.set(PROVEN_AT, &pulls)
 }
 
-pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: &ProvingGround) -> Result<()> {
+pub fn mine(
+    ledger: &mut Ledger,
+    threads: &[&Settled],
+    people: &People,
+    ground: &ProvingGround,
+    vicinity: Option<&Vicinity>,
+) -> Result<()> {
     let is_trusted =
         |settled: &&Settled| people.trusts(settled.thread.point.role) && !settled.thread.decided_by_model();
     let trusted: Vec<&Settled> = threads
@@ -98,7 +105,9 @@ pub fn mine(ledger: &mut Ledger, threads: &[&Settled], people: &People, ground: 
     let mut due = recurring(&trusted);
     let owners = ledger.thread_owners();
     due.retain(|found| {
-        unproven.get(&name(found)) != Some(&found.threads.len()) && home(found, ledger, &owners).is_some()
+        found.threads.iter().any(|settled| concerns(vicinity, settled.thread.pr))
+            && unproven.get(&name(found)) != Some(&found.threads.len())
+            && home(found, ledger, &owners).is_some()
     });
     if due.is_empty() {
         return Ok(());

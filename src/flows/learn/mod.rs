@@ -12,19 +12,20 @@ mod settle;
 mod sync;
 mod upkeep;
 pub(super) mod vectors;
+mod vicinity;
+mod work;
 
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::builtin::Corpus;
 pub use self::fetch::fetch;
-use self::mining::ProvingGround;
-use self::model::Considered;
 pub use self::options::{History, Judging, Options, Scope};
 use self::sync::Synced;
 pub use self::vectors::Embeddings;
+use self::vicinity::Survey;
+use self::work::Worked;
 use super::pause::PAUSE_LIMIT;
 use super::project::{Project, SAMPLE, Saved, VIOLATIONS};
 use super::verify::verify;
@@ -36,13 +37,12 @@ use crate::domain::people::People;
 use crate::domain::ranking::rank;
 use crate::domain::rules::WrittenRule;
 use crate::domain::standing::Standing;
-use crate::domain::thread::{Outcome, Settled, Source, ThreadKey};
+use crate::domain::thread::{Outcome, Source};
 use crate::domain::view::Sample;
 use crate::forge;
 use crate::judge::asker::{Asker, Unanswered};
 use crate::judge::host::{Mailbox, OpenQuestion};
 use crate::judge::spending::Spent;
-use crate::repo::ledger_file;
 use crate::repo::plans::Shelf;
 use crate::repo::store::Store;
 use crate::repo::tree::Tree;
@@ -84,6 +84,8 @@ struct LastRun {
     /// Of all that the lessons depend on, apart from the threads.
     fingerprint: String,
     tally: Tally,
+    #[serde(default)]
+    survey: Option<Survey>,
 }
 
 /// A run that waits for the calling agent. Until it ends, the same command syncs nothing, so its questions stay put.
@@ -142,15 +144,6 @@ struct Run<'a> {
     rules: Option<Vec<WrittenRule>>,
 }
 
-/// The lessons as a judge left them, not yet saved.
-struct Worked {
-    ledger: Ledger,
-    tally: Tally,
-    considered: Option<Considered>,
-    /// Nothing was missing, so doing it again would change nothing.
-    is_complete: bool,
-}
-
 impl Run<'_> {
     fn run(&self) -> Result<Ended> {
         let Self { project, options, store, .. } = self;
@@ -159,14 +152,15 @@ impl Run<'_> {
         let paused = store.get::<Option<Paused>>(PAUSED)?.flatten().filter(|paused| {
             paused.command == command && !options.restart && project.now.duration_since(paused.since) < PAUSE_LIMIT
         });
-        let (synced, spent, since) = match paused {
+        let last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
+        let ((synced, changed), spent, since) = match paused {
             Some(paused) => {
                 project
                     .progress
                     .notice("Going on with the run that waited for answers. `--restart` syncs again instead.");
-                (paused.synced, paused.spent, paused.since)
+                ((paused.synced, Vec::new()), paused.spent, paused.since)
             }
-            None => (self.sync_and_settle()?, Spent::default(), project.now),
+            None => (self.sync_and_settle(last_run.as_ref())?, Spent::default(), project.now),
         };
         let mut asker = options
             .judging
@@ -174,19 +168,23 @@ impl Run<'_> {
             .map(|judging| Asker::new(&judging.judge, store, &mailbox, judging.budget, project.progress));
         asker.iter_mut().for_each(|asker| asker.spent = spent);
 
-        let last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
+        let last_run =
+            last_run.filter(|last| options.scope != Scope::Mine && last.fingerprint == self.fingerprint(self.base));
         let worked = match (asker.as_mut().zip(options.judging.as_ref()), last_run) {
             (Some((asker, judging)), _) if judging.estimate => {
                 let (unread_threads, cost) =
                     self.with_threads(|threads, _| Ok(model::estimate(asker, threads, judging.rejudge)))?.0;
                 return Ok(Ended::Estimated { unread_threads, cost });
             }
-            (_, Some(LastRun { fingerprint, mut tally })) if fingerprint == self.fingerprint(self.base) => {
+            (_, Some(LastRun { mut tally, survey, .. })) if changed.is_empty() => {
                 tally.sample.collected = project.today();
-                Worked { ledger: self.base.clone(), tally, considered: None, is_complete: true }
+                Worked { ledger: self.base.clone(), tally, considered: None, survey, is_complete: true }
             }
             (Some((asker, judging)), _) => self.with_model(asker, judging.rejudge)?,
-            (None, _) => self.with_builtin()?,
+            (None, last_run) => match last_run.and_then(|last| last.survey?.after(&changed)) {
+                Some(survey) => self.with_builtin_around(&changed, survey)?,
+                None => self.with_builtin()?,
+            },
         };
         let (spent, unanswered) = asker.map(|asker| (asker.spent, asker.unanswered)).unwrap_or_default();
         if unanswered.is_waiting() {
@@ -194,25 +192,27 @@ impl Run<'_> {
             return Ok(Ended::Waiting(unanswered.open));
         }
 
-        let Saved { value: (before, undisturbed), ledger, view_problem } = self.save(&worked, &synced)?;
+        let Worked { ledger, tally, considered, survey, is_complete } = worked;
+        let Saved { value: (before, undisturbed), ledger, view_problem } = self.save(ledger, &tally.sample, &synced)?;
         // The lessons are saved, so failing to note that costs the next run a little and loses nothing.
         let _ = store.atomically(|| {
-            let is_repeatable = worked.is_complete && undisturbed && options.scope != Scope::Mine;
+            let is_repeatable = is_complete && undisturbed && options.scope != Scope::Mine;
             let last_run =
-                is_repeatable.then(|| LastRun { fingerprint: self.fingerprint(&ledger), tally: worked.tally.clone() });
-            worked.considered.iter().try_for_each(|considered| store.set(model::CONSIDERED, considered))?;
+                is_repeatable.then(|| LastRun { fingerprint: self.fingerprint(&ledger), tally: tally.clone(), survey });
+            considered.iter().try_for_each(|considered| store.set(model::CONSIDERED, considered))?;
             store.set(VIOLATIONS, &ledger.violations)?;
-            store.set(SAMPLE, &worked.tally.sample).and_then(|()| store.set(LAST_RUN, &last_run))
+            store.set(SAMPLE, &tally.sample).and_then(|()| store.set(LAST_RUN, &last_run))
         });
         if options.judging.is_some() {
             let _ = store.set(PAUSED, &None::<Paused>);
             mailbox.clear();
         }
-        let value = Learned { tally: worked.tally, changed_pulls: synced.changed, before, spent, unanswered };
+        let value = Learned { tally, changed_pulls: synced.changed, before, spent, unanswered };
         Ok(Ended::Learned(Box::new(Saved { value, ledger, view_problem })))
     }
 
-    fn sync_and_settle(&self) -> Result<Synced> {
+    /// Also returns the pull requests that were settled anew.
+    fn sync_and_settle(&self, last_run: Option<&LastRun>) -> Result<(Synced, Vec<u64>)> {
         let Self { project, options, store, .. } = self;
         let progress = project.progress;
         let synced = match &options.history {
@@ -239,85 +239,21 @@ impl Run<'_> {
         };
         Shelf { workspace: &project.workspace, store: Some(store) }.take_in()?;
         // Taken out first, so that a kill while settling cannot leave it looking current.
-        let last_run = store.get::<Option<LastRun>>(LAST_RUN)?.flatten();
         store.set(LAST_RUN, &None::<LastRun>)?;
-        if settle::settle(store, &project.workspace.git, &self.people, progress)? == 0 && options.scope != Scope::Mine {
+        let changed = settle::settle(store, &project.workspace.git, &self.people, progress)?;
+        if changed.is_empty() && options.scope != Scope::Mine {
             store.set(LAST_RUN, &last_run)?;
         }
-        Ok(synced)
-    }
-
-    /// Calls `work` with the threads to learn from, and with every stored thread by its key.
-    fn with_threads<T>(
-        &self,
-        work: impl FnOnce(&[&Settled], &HashMap<ThreadKey, &Settled>) -> Result<T>,
-    ) -> Result<(T, Tally)> {
-        let stored = self.store.threads()?;
-        let (threads, sample) =
-            sample::choose(self.project.today(), &self.options.scope, self.store, &stored, &self.people)?;
-        let mut outcomes = BTreeMap::new();
-        threads.iter().for_each(|settled| *outcomes.entry(settled.verdict.outcome).or_default() += 1);
-        let value = work(&threads, &stored.iter().map(|settled| (settled.thread.key, settled)).collect())?;
-        Ok((value, Tally { sample, outcomes }))
-    }
-
-    fn ground(&self) -> ProvingGround<'_> {
-        ProvingGround::new(self.store, &self.project.workspace.git, self.project.progress)
-    }
-
-    fn without_deleted(&self, by_key: &HashMap<ThreadKey, &Settled>) -> Result<Ledger> {
-        let mut ledger = self.base.clone();
-        evidence::forget_deleted(&mut ledger, by_key, self.store)?;
-        ledger.reconcile();
-        Ok(ledger)
-    }
-
-    fn with_builtin(&self) -> Result<Worked> {
-        let (embeddings, progress) = (self.options.embeddings, self.project.progress);
-        let ((ledger, is_complete), tally) = self.with_threads(|threads, by_key| {
-            let mut ledger = self.without_deleted(by_key)?;
-            let corpus = Corpus::new(threads, &ledger);
-            let gists = corpus.gists();
-            let vectors = vectors::vectors(&gists, self.store, embeddings, progress)?;
-            progress.stage("Grouping threads", None);
-            corpus.learn(&vectors, &mut ledger, &self.people);
-            let ground = &self.ground();
-            mining::prove_again(&mut ledger, by_key, ground)?;
-            mining::mine(&mut ledger, threads, &self.people, ground)?;
-            Ok((
-                ledger,
-                embeddings == Embeddings::Off
-                    || vectors.iter().any(Option::is_some)
-                    || gists.iter().all(String::is_empty),
-            ))
-        })?;
-        Ok(Worked { ledger, tally, considered: None, is_complete })
-    }
-
-    fn with_model(&self, asker: &mut Asker, rejudge: bool) -> Result<Worked> {
-        let Self { store, people, .. } = self;
-        store.set(LAST_RUN, &None::<LastRun>)?;
-        self.with_threads(|threads, _| model::read(asker, store, threads, rejudge))?;
-        let ((ledger, considered), tally) = self.with_threads(|threads, by_key| {
-            let mut ledger = self.without_deleted(by_key)?;
-            let (embeddings, progress) = (self.options.embeddings, self.project.progress);
-            let ground = &self.ground();
-            let mut steps =
-                model::Steps { asker, store, embeddings, progress, people, ground, threads, by_key, rejudge };
-            let considered = steps.run(&mut ledger, self.rules.as_deref().unwrap_or_default())?;
-            if !asker.is_held_up() {
-                mining::prove_again(&mut ledger, by_key, ground)?;
-                mining::mine(&mut ledger, threads, people, ground)?;
-            }
-            Ok((ledger, considered))
-        })?;
-        let is_complete = asker.unanswered.is_empty();
-        Ok(Worked { ledger, tally, considered: Some(considered), is_complete })
+        Ok((synced, changed))
     }
 
     /// Returns the standings as they were, and whether nobody changed the ledger during the run.
-    fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<(HashMap<LessonId, Standing>, bool)>> {
-        let mut next = worked.ledger.clone();
+    fn save(
+        &self,
+        mut next: Ledger,
+        sample: &Sample,
+        synced: &Synced,
+    ) -> Result<Saved<(HashMap<LessonId, Standing>, bool)>> {
         next.repository = synced.repository.clone().or(next.repository);
         self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules));
         upkeep::weigh_conflicts(&mut next, &self.people);
@@ -328,7 +264,7 @@ impl Run<'_> {
             .iter()
             .for_each(|p| self.project.progress.notice(&format!("Note that {p}; {}.", p.next_step)));
         next.violations = verified.counts();
-        self.project.update(Some(&worked.tally.sample), |current| {
+        self.project.update(Some(sample), |current| {
             let before =
                 rank(current, &self.people, &[]).iter().map(|r| (r.id.clone(), r.assessment.standing)).collect();
             next.rebase(self.base, current);
@@ -339,6 +275,7 @@ impl Run<'_> {
     fn fingerprint(&self, ledger: &Ledger) -> String {
         let rules: Vec<String> = self.rules.iter().flatten().map(WrittenRule::digest).collect();
         let embeds = self.options.embeddings != Embeddings::Off;
-        digest::fingerprint(&(ledger_file::render(ledger), &self.people, embeds, self.options.judge(), rules))
+        let Ledger { repository, lessons, .. } = ledger;
+        digest::fingerprint(&(repository, lessons, &self.people, embeds, self.options.judge(), rules))
     }
 }

@@ -13,6 +13,12 @@ use crate::domain::thread::Settled;
 use crate::domain::view::{Sample, TARGET_THREADS};
 use crate::repo::store::Store;
 
+pub fn of_all(today: Date, store: &Store, threads: usize, people: &People) -> Result<Sample> {
+    let (statuses, bots_excluded) = (store.pull_statuses()?, people.bots == BotPolicy::Exclude);
+    let (pulls, bots) = (statuses.len(), statuses.into_values().flat_map(|status| status.bots).collect());
+    Ok(Sample { collected: today, pulls, threads, author: None, bots, bots_excluded })
+}
+
 pub fn choose<'a>(
     today: Date,
     scope: &Scope,
@@ -20,21 +26,11 @@ pub fn choose<'a>(
     stored: &'a [Settled],
     people: &People,
 ) -> Result<(Vec<&'a Settled>, Sample)> {
-    let bots_excluded = people.bots == BotPolicy::Exclude || *scope == Scope::Mine;
-    let mut sample = Sample {
-        collected: today,
-        pulls: 0,
-        threads: stored.len(),
-        author: None,
-        bots: BTreeSet::new(),
-        bots_excluded,
-    };
     if *scope != Scope::Mine {
-        let statuses = store.pull_statuses()?;
-        sample.pulls = statuses.len();
-        sample.bots = statuses.into_values().flat_map(|status| status.bots).collect();
-        return Ok((stored.iter().collect(), sample));
+        return Ok((stored.iter().collect(), of_all(today, store, stored.len(), people)?));
     }
+    let mut sample =
+        Sample { collected: today, pulls: 0, threads: 0, author: None, bots: BTreeSet::new(), bots_excluded: true };
 
     let unknown = || {
         Error::failed(

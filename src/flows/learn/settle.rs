@@ -19,14 +19,16 @@ use crate::repo::git::{FileAt, Git, Objects};
 use crate::repo::plans;
 use crate::repo::store::Store;
 
-/// Returns how many pull requests were settled anew.
-pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress) -> Result<usize> {
+/// Returns the pull requests that were settled anew, sorted.
+pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress) -> Result<Vec<u64>> {
     let settings = digest::fingerprint(&(people, outcome::WEIGHTS, env!("CARGO_PKG_VERSION")));
     let mut objects = git.objects()?;
-    let mut due: Vec<u64> = (store.pull_statuses()?.into_iter())
+    let statuses = store.pull_statuses()?;
+    let arrived = git.commits_among(statuses.values().flat_map(|status| &status.awaited_commits))?;
+    let mut due: Vec<u64> = (statuses.into_iter())
         .filter(|(_, status)| {
             status.settled_under.as_ref() != Some(&settings)
-                || status.awaited_commits.iter().any(|commit| objects.has_commit(commit))
+                || status.awaited_commits.iter().any(|commit| arrived.contains(commit))
         })
         .map(|(number, _)| number)
         .collect();
@@ -68,7 +70,7 @@ pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress
             counted(without_code, "pull request")
         ));
     }
-    Ok(due.len())
+    Ok(due)
 }
 
 /// Sets each line thread's landing. If the clone has none of the merged commits, returns them.

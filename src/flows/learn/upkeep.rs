@@ -81,8 +81,7 @@ fn files_gone(lesson: &Lesson, tree: &Tree) -> Result<Presence> {
     let globs = lesson.paths();
     let paths: Vec<&str> = lesson.evidence.values().filter_map(|evidence| evidence.path.as_deref()).collect();
     let is_there = |path: &&str| tree.committed.binary_search_by(|file| file.as_str().cmp(path)).is_ok();
-    let matches_a_file =
-        || scope::compile(&globs).map_or(true, |set| tree.committed.iter().any(|file| set.is_match(file)));
+    let matches_a_file = || scope::covers_any(&globs, tree.committed.iter().map(String::as_str)).unwrap_or(true);
     if globs.is_empty()
         || paths.iter().any(is_there)
         || matches_a_file()

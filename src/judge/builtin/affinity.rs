@@ -1,9 +1,9 @@
 //! How likely two comments are to make the same point, and which pairs are worth asking about.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
+use super::census::{self, Census};
 use super::point::Point;
 use crate::judge::embedding::Vector;
 
@@ -11,7 +11,7 @@ use crate::judge::embedding::Vector;
 const PRIOR_POINTS: f32 = 200.0;
 /// Of the comments that share a term, only so many of the nearest in time are looked at. This keeps the search linear.
 const MAX_SHARERS: usize = 300;
-const SHORTLIST: usize = 30;
+pub(super) const SHORTLIST: usize = 30;
 const MAX_SCANNED_PAIRS: usize = 20_000_000;
 
 /// For each channel, the weight of its cosine and of that cosine's root, which rewards the first shared term most.
@@ -24,7 +24,7 @@ const CROWD: f32 = 3000.0;
 
 /// Terms with their TF-IDF weights, sorted and of unit length.
 type Terms = Vec<(u32, f32)>;
-const CHANNELS: usize = 5;
+pub(super) const CHANNELS: usize = 5;
 
 pub struct Affinity<'a> {
     points: &'a [Point],
@@ -33,46 +33,58 @@ pub struct Affinity<'a> {
     /// For each term, the points that have it, with its weight there.
     sharers: Vec<Vec<(u32, f32)>>,
     meanings: Vec<Option<Vec<f32>>>,
+    /// What the embeddings have in common, which `meanings` are without.
+    pub centre: Vec<f32>,
     bias: f32,
 }
 
 impl<'a> Affinity<'a> {
     /// `points` are in order of time, and `vectors` has an entry for each.
     pub fn new(points: &'a [Point], vectors: &[Option<Vector>]) -> Self {
-        let mut ids: HashMap<(usize, &str), u32> = HashMap::new();
+        Self::within(points, vectors, None)
+    }
+
+    /// With `whole`, the points are a few of that history, and are weighed as they would be in it.
+    pub fn within(points: &'a [Point], vectors: &[Option<Vector>], whole: Option<&Census>) -> Self {
+        let mut ids: FxHashMap<(usize, &str), u32> = FxHashMap::default();
         let mut frequency: Vec<f32> = Vec::new();
         let mut terms: Vec<[Terms; CHANNELS]> = Vec::with_capacity(points.len());
         for point in points {
             let mut channels: [Terms; CHANNELS] = Default::default();
-            let sets = [&point.words, &point.edit, &point.wanted, &point.code_tokens];
-            let named = sets
-                .into_iter()
-                .enumerate()
-                .flat_map(|(channel, set)| set.iter().map(move |term| (channel, term.as_str())));
-            for key @ (channel, _) in named.chain(point.topics.iter().map(|topic| (CHANNELS - 1, *topic))) {
+            for key @ (channel, _) in point.terms() {
                 let id = *ids.entry(key).or_insert(frequency.len() as u32);
                 frequency.resize(frequency.len().max(id as usize + 1), 0.0);
                 frequency[id as usize] += 1.0;
                 channels[channel].push((id, 0.0));
             }
+            channels.iter_mut().for_each(Vec::shrink_to_fit);
             terms.push(channels);
         }
 
-        let total = points.len() as f32 + PRIOR_POINTS;
-        let mut sharers = vec![Vec::new(); frequency.len()];
+        let count = whole.map_or(points.len(), |whole| whole.points);
+        let mut rarities = vec![0.0; frequency.len()];
+        for ((channel, text), id) in ids {
+            let among_these = || rarity(frequency[id as usize], count);
+            rarities[id as usize] = whole.map_or_else(among_these, |whole| whole.rarity(census::term(channel, text)));
+        }
+        let mut sharers: Vec<_> = frequency.iter().map(|holders| Vec::with_capacity(*holders as usize)).collect();
         for (at, channel) in
             terms.iter_mut().zip(0..).flat_map(|(channels, at)| channels.iter_mut().map(move |channel| (at, channel)))
         {
             channel.sort_unstable_by_key(|(id, _)| *id);
-            channel.iter_mut().for_each(|(id, weight)| *weight = 1.0 + (total / (frequency[*id as usize] + 1.0)).ln());
+            channel.iter_mut().for_each(|(id, weight)| *weight = rarities[*id as usize]);
             let length = channel.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
             for (id, weight) in channel {
                 *weight /= length;
                 sharers[*id as usize].push((at, *weight));
             }
         }
-        let bias = BIAS - 0.4 * (total / CROWD).max(1.0).ln();
-        Self { points, terms, sharers, meanings: centred(vectors), bias }
+        let bias = BIAS - 0.4 * ((count as f32 + PRIOR_POINTS) / CROWD).max(1.0).ln();
+        let centre = whole.map_or_else(|| centre(vectors), |whole| whole.centre.clone());
+        let meaning = |vector: &Option<Vector>| {
+            Some(unit(direction(vector.as_ref()?).iter().zip(&centre).map(|(part, mean)| part - mean).collect()))
+        };
+        Self { points, terms, sharers, meanings: vectors.iter().map(meaning).collect(), centre, bias }
     }
 
     /// From 0 to 1. The weights are those of a logistic model; docs/benchmarks.md says how they were chosen.
@@ -201,24 +213,26 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
     lanes.iter().sum()
 }
 
-/// Unit vectors, less what all of a repository's comments have in common.
-fn centred(vectors: &[Option<Vector>]) -> Vec<Option<Vec<f32>>> {
-    let unit = |mut vector: Vec<f32>| {
-        let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
-        vector.iter_mut().for_each(|part| *part /= length);
-        vector
-    };
-    let units: Vec<Option<Vec<f32>>> = vectors
-        .iter()
-        .map(|vector| Some(unit(vector.as_ref()?.iter().map(|part| f32::from(*part)).collect())))
-        .collect();
-    let count = units.iter().flatten().count() as f32 + PRIOR_POINTS / 4.0;
-    let mut mean = vec![0.0; units.iter().flatten().map(Vec::len).max().unwrap_or(0)];
-    for vector in units.iter().flatten() {
-        mean.iter_mut().zip(vector).for_each(|(mean, part)| *mean += part / count);
+/// The weight of a term that `holders` of so many points have.
+pub(super) fn rarity(holders: f32, points: usize) -> f32 {
+    1.0 + ((points as f32 + PRIOR_POINTS) / (holders + 1.0)).ln()
+}
+
+fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
+    vector.iter_mut().for_each(|part| *part /= length);
+    vector
+}
+
+fn direction(vector: &Vector) -> Vec<f32> {
+    unit(vector.iter().map(|part| f32::from(*part)).collect())
+}
+
+fn centre(vectors: &[Option<Vector>]) -> Vec<f32> {
+    let count = vectors.iter().flatten().count() as f32 + PRIOR_POINTS / 4.0;
+    let mut mean = vec![0.0; vectors.iter().flatten().map(Vec::len).max().unwrap_or(0)];
+    for vector in vectors.iter().flatten() {
+        mean.iter_mut().zip(direction(vector)).for_each(|(mean, part)| *mean += part / count);
     }
-    units
-        .into_iter()
-        .map(|vector| Some(unit(vector?.iter().zip(&mean).map(|(part, mean)| part - mean).collect())))
-        .collect()
+    mean
 }

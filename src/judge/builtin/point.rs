@@ -121,6 +121,13 @@ impl Point {
         }
     }
 
+    /// Each with its channel: its words, edit, wanted names, commented code and topics.
+    pub fn terms(&self) -> impl Iterator<Item = (usize, &str)> {
+        let sets = [&self.words, &self.edit, &self.wanted, &self.code_tokens].into_iter().enumerate();
+        let named = sets.flat_map(|(channel, set)| set.iter().map(move |term| (channel, term.as_str())));
+        named.chain(self.topics.iter().map(|topic| (4, *topic)))
+    }
+
     /// What is embedded: the prose without the hedges that every reviewer uses.
     pub fn gist(&self) -> String {
         let hedge = pattern!(

@@ -1,0 +1,114 @@
+//! The middle of a run: from settled threads to lessons, by the built-in judge or by a model.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::builtin::Corpus;
+use super::mining::{self, ProvingGround};
+use super::model::{self, Considered};
+use super::vicinity::{Survey, Vicinity};
+use super::{Embeddings, LAST_RUN, LastRun, Run, Scope, Tally, evidence, sample, vectors};
+use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
+use crate::domain::thread::{Settled, ThreadKey};
+use crate::judge::asker::Asker;
+
+/// The lessons as a judge left them, not yet saved.
+pub struct Worked {
+    pub ledger: Ledger,
+    pub tally: Tally,
+    pub considered: Option<Considered>,
+    pub survey: Option<Survey>,
+    /// Nothing was missing, so doing it again would change nothing.
+    pub is_complete: bool,
+}
+
+type ByKey<'a> = HashMap<ThreadKey, &'a Settled>;
+
+fn by_key(threads: &[Settled]) -> ByKey<'_> {
+    threads.iter().map(|settled| (settled.thread.key, settled)).collect()
+}
+
+impl Run<'_> {
+    /// Calls `work` with the threads to learn from, and with every stored thread by its key.
+    pub(super) fn with_threads<T>(&self, work: impl FnOnce(&[&Settled], &ByKey) -> Result<T>) -> Result<(T, Tally)> {
+        let stored = self.store.threads()?;
+        let (threads, sample) =
+            sample::choose(self.project.today(), &self.options.scope, self.store, &stored, &self.people)?;
+        let mut outcomes = BTreeMap::new();
+        threads.iter().for_each(|settled| *outcomes.entry(settled.verdict.outcome).or_default() += 1);
+        Ok((work(&threads, &by_key(&stored))?, Tally { sample, outcomes }))
+    }
+
+    pub(super) fn with_builtin(&self) -> Result<Worked> {
+        let ((ledger, survey, is_complete), tally) = self.with_threads(|threads, by_key| {
+            let mut ledger = self.without_deleted(by_key, None)?;
+            let corpus = Corpus::new(threads, &ledger);
+            let (centre, is_complete) = self.group(&corpus, &mut ledger, None)?;
+            let is_whole = self.options.scope != Scope::Mine;
+            let survey = is_whole.then(|| Survey::take(self.store, threads, &corpus, centre)).transpose()?.flatten();
+            // The merged code that mining reads takes about as much memory.
+            drop(corpus);
+            let ground = &self.ground();
+            mining::prove_again(&mut ledger, by_key, ground)?;
+            mining::mine(&mut ledger, threads, &self.people, ground, None)?;
+            Ok((ledger, survey, is_complete))
+        })?;
+        Ok(Worked { ledger, tally, considered: None, survey, is_complete })
+    }
+
+    /// For a long history of which only these pull requests have changed since the last run.
+    pub(super) fn with_builtin_around(&self, changed: &[u64], survey: Survey) -> Result<Worked> {
+        let vicinity = Vicinity::around(changed, &survey, self.store, self.base)?;
+        let threads: Vec<&Settled> = vicinity.threads.iter().collect();
+        let mut ledger = self.without_deleted(&by_key(&vicinity.threads), Some(&vicinity))?;
+        let (_, is_complete) = self.group(&Corpus::new(&threads, &ledger), &mut ledger, Some(&vicinity))?;
+        mining::mine(&mut ledger, &threads, &self.people, &self.ground(), Some(&vicinity))?;
+        let outcomes = vicinity.outcomes;
+        let sample = sample::of_all(self.project.today(), self.store, outcomes.values().sum(), &self.people)?;
+        Ok(Worked { ledger, tally: Tally { sample, outcomes }, considered: None, survey: Some(survey), is_complete })
+    }
+
+    /// Returns what the embeddings have in common, and whether all that were wanted could be had.
+    fn group(&self, corpus: &Corpus, ledger: &mut Ledger, vicinity: Option<&Vicinity>) -> Result<(Vec<f32>, bool)> {
+        let (embeddings, progress) = (self.options.embeddings, self.project.progress);
+        let gists = corpus.gists();
+        let vectors = vectors::vectors(&gists, self.store, embeddings, progress)?;
+        let is_complete = embeddings == Embeddings::Off
+            || vectors.iter().any(Option::is_some)
+            || gists.into_iter().all(|gist| gist.is_empty());
+        progress.stage("Grouping threads", None);
+        Ok((corpus.learn(&vectors, ledger, &self.people, vicinity), is_complete))
+    }
+
+    pub(super) fn with_model(&self, asker: &mut Asker, rejudge: bool) -> Result<Worked> {
+        let Self { store, people, .. } = self;
+        store.set(LAST_RUN, &None::<LastRun>)?;
+        self.with_threads(|threads, _| model::read(asker, store, threads, rejudge))?;
+        let ((ledger, considered), tally) = self.with_threads(|threads, by_key| {
+            let mut ledger = self.without_deleted(by_key, None)?;
+            let (embeddings, progress) = (self.options.embeddings, self.project.progress);
+            let ground = &self.ground();
+            let mut steps =
+                model::Steps { asker, store, embeddings, progress, people, ground, threads, by_key, rejudge };
+            let considered = steps.run(&mut ledger, self.rules.as_deref().unwrap_or_default())?;
+            if !asker.is_held_up() {
+                mining::prove_again(&mut ledger, by_key, ground)?;
+                mining::mine(&mut ledger, threads, people, ground, None)?;
+            }
+            Ok((ledger, considered))
+        })?;
+        let is_complete = asker.unanswered.is_empty();
+        Ok(Worked { ledger, tally, considered: Some(considered), survey: None, is_complete })
+    }
+
+    fn ground(&self) -> ProvingGround<'_> {
+        ProvingGround::new(self.store, &self.project.workspace.git, self.project.progress)
+    }
+
+    fn without_deleted(&self, by_key: &ByKey, vicinity: Option<&Vicinity>) -> Result<Ledger> {
+        let mut ledger = self.base.clone();
+        evidence::forget_deleted(&mut ledger, by_key, self.store, vicinity)?;
+        ledger.reconcile();
+        Ok(ledger)
+    }
+}
