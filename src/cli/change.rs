@@ -1,7 +1,6 @@
 //! The flags that name a change, for `check` and `review`.
 
-use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -9,7 +8,9 @@ use clap::Args;
 use super::Context;
 use super::findings::Format;
 use crate::domain::error::{Error, OrFail, Result};
-use crate::repo::change::Origin;
+use crate::domain::limits;
+use crate::repo::change::{Origin, too_large};
+use crate::repo::files;
 
 #[derive(Args)]
 pub struct ChangeArgs {
@@ -48,14 +49,15 @@ pub fn pull_number(text: &str) -> Result<u64, String> {
 }
 
 fn patch(file: &Path, context: &Context) -> Result<Origin> {
-    if file == "-" {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).or_fail("cannot read standard input", "pass the diff as a file")?;
-        return Ok(Origin::Patch { name: "standard input".to_owned(), bytes });
-    }
-    let name = file.display().to_string();
-    let bytes = fs::read(context.dir().join(file)).map_err(|error| {
-        Error::usage(format!("cannot read {name}: {error}"), "name a diff file, or - to pipe one in")
-    })?;
-    Ok(Origin::Patch { name, bytes })
+    let (name, bytes) = if file == "-" {
+        let read = files::read_within(io::stdin(), limits::DIFF, 0);
+        ("standard input".to_owned(), read.or_fail("cannot read standard input", "pass the diff as a file")?)
+    } else {
+        let name = file.display().to_string();
+        let read = files::read_file_within(&context.dir().join(file), limits::DIFF).map_err(|error| {
+            Error::usage(format!("cannot read {name}: {error}"), "name a diff file, or - to pipe one in")
+        })?;
+        (name, read)
+    };
+    Ok(Origin::Patch { bytes: bytes.ok_or_else(|| too_large(&name))?, name })
 }

@@ -2,11 +2,8 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::pattern;
 use super::text::{code_span, one_line};
-
-/// GitHub's own limit on a comment. Whatever follows it in a backup or on another forge is not read.
-const MAX_BYTES: usize = 65_536 * 4;
+use super::{limits, pattern};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Body {
@@ -21,7 +18,7 @@ pub struct Body {
 
 impl Body {
     pub fn parse(markdown: &str) -> Self {
-        let markdown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].replace("\r\n", "\n");
+        let markdown = markdown[..markdown.floor_char_boundary(limits::COMMENT.bytes())].replace("\r\n", "\n");
         // Markdown would count an answer that directly follows a quote as part of it; its writer did not mean that.
         let markdown = pattern!(r"(?m)^```(?s:.*?)^```|^(>.*\n)(`[^`]|[^>\n`])").replace_all(
             &markdown,

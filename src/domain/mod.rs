@@ -12,6 +12,7 @@ pub mod hunk;
 pub mod landing;
 pub mod ledger;
 pub mod lesson;
+pub mod limits;
 pub mod listing;
 pub mod live;
 pub mod markdown;
@@ -45,13 +46,8 @@ pub mod samples;
 macro_rules! pattern {
     ($literal:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| $crate::domain::compiled($literal));
+            std::sync::LazyLock::new(|| regex::Regex::new($literal).expect("a valid pattern"));
         &*PATTERN
     }};
 }
 pub(crate) use pattern;
-
-/// The long word lists outgrow the usual room for a pattern's states, and would then be worked out over and over.
-pub fn compiled(literal: &str) -> regex::Regex {
-    regex::RegexBuilder::new(literal).dfa_size_limit(16 << 20).build().expect("a valid pattern")
-}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reqwest::blocking::Client;
+use reqwest::blocking::{Client, Response};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION};
 use reqwest::{Method, StatusCode, redirect};
 use serde::Deserialize;
@@ -13,8 +13,9 @@ use url::Url;
 use super::locate::Token;
 use super::{Quota, net};
 use crate::domain::error::{Error, Result};
-use crate::domain::pattern;
 use crate::domain::text::{clip, one_line};
+use crate::domain::{limits, pattern};
+use crate::repo::files;
 
 /// GitHub ends a request after ten seconds; the rest is for a slow link.
 pub const TIMEOUT: Duration = Duration::from_secs(60);
@@ -86,8 +87,7 @@ impl Api {
             match location(&url, &headers).filter(|next| has_moved && next.origin() == url.origin()) {
                 Some(next) if redirects < MAX_REDIRECTS => (url, redirects) = (next, redirects + 1),
                 _ => {
-                    let body = response.bytes().map_err(|error| unreached(&url, error))?;
-                    return Ok(Answer::new(status, headers, body.into(), &self.token));
+                    return Ok(Answer::new(status, headers, body_of(response, &url)?, &self.token));
                 }
             }
         }
@@ -170,6 +170,17 @@ fn complaint(body: &[u8]) -> String {
 
 pub fn location(from: &Url, headers: &HeaderMap) -> Option<Url> {
     from.join(headers.get(LOCATION)?.to_str().ok()?).ok()
+}
+
+fn body_of(response: Response, url: &Url) -> Result<Vec<u8>, Fault> {
+    let read = files::read_within(response, limits::DOCUMENT, 0).map_err(|error| match error.downcast() {
+        Ok(error) => unreached(url, error),
+        Err(error) => Fault::Passing(format!("the connection dropped ({error})")),
+    })?;
+    read.ok_or_else(|| {
+        let cause = format!("the forge sent over {} at once, the most that precedent reads", limits::DOCUMENT);
+        Fault::Final(Error::failed(cause, "if this is one pull request, split it; otherwise check the forge's address"))
+    })
 }
 
 fn unreached(url: &Url, error: reqwest::Error) -> Fault {

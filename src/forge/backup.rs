@@ -10,6 +10,7 @@ use serde::de::IgnoredAny;
 
 use super::wire::{self, Actor, or_default};
 use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::limits;
 use crate::domain::pattern;
 use crate::domain::pull::{Anchor, Discussion, Post, Pull, PullState};
 use crate::repo::files;
@@ -170,7 +171,7 @@ fn dated(raw: Vec<RestPost>) -> Result<Vec<(Post, RestPost)>, String> {
             id: raw.id,
             author: wire::account(raw.user.as_ref()),
             association: wire::association(raw.author_association.as_deref()),
-            body: raw.body.take().unwrap_or_default(),
+            body: limits::comment(raw.body.take().unwrap_or_default()),
             url: raw.html_url.take().unwrap_or_default(),
             created_at,
             updated_at: raw.updated_at.unwrap_or(created_at),

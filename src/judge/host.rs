@@ -4,7 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::backend::Prompt;
+use super::question::too_long;
 use crate::domain::error::{OrFail, Result};
+use crate::domain::limits;
 use crate::repo::files::{self, CHECK_DISK};
 
 #[derive(Debug, Clone)]
@@ -48,8 +50,12 @@ impl Mailbox {
         let (answer_file, first_try, problem_file) =
             (self.path(name, "answer.json"), self.path(name, "first-try.txt"), self.path(name, "problem.txt"));
         let earlier_problem = files::read_text(&problem_file)?;
-        let Some(bytes) = files::read_bytes(&answer_file)? else { return Ok(Collected::Open(earlier_problem)) };
-        let text = files::decode(&bytes).map_err(|line| format!("line {line} is not UTF-8 text"));
+        let text = if answer_file.metadata().is_ok_and(|file| file.len() > limits::ANSWER.bytes() as u64) {
+            Err(too_long())
+        } else {
+            let Some(bytes) = files::read_bytes(&answer_file)? else { return Ok(Collected::Open(earlier_problem)) };
+            files::decode(&bytes).map_err(|line| format!("line {line} is not UTF-8 text"))
+        };
         match (text.and_then(|text| Ok((parse(&text)?, text))), earlier_problem) {
             (Ok((answer, text)), _) => Ok(Collected::Answer(answer, text)),
             (Err(problem), Some(_)) => Ok(Collected::NotJudged(problem)),

@@ -6,10 +6,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
+use crate::domain::limits;
 use crate::domain::text::{clip, one_line};
 
-/// Far above any real answer.
-pub const MAX_ANSWER_BYTES: usize = 4 << 20;
+pub fn too_long() -> String {
+    format!("the answer is over {}", limits::ANSWER)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Tier {
@@ -42,8 +44,8 @@ pub trait Question: Sync {
 
     /// Finds the answer in what a model wrote, which may have prose or a code fence around it.
     fn parse(&self, text: &str) -> Result<Self::Answer, String> {
-        if text.len() > MAX_ANSWER_BYTES {
-            return Err("the answer is over 4 MiB".to_owned());
+        if text.len() > limits::ANSWER.bytes() {
+            return Err(too_long());
         }
         let schema = Self::schema();
         let root_key = schema["required"][0].as_str().unwrap_or_default();

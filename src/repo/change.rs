@@ -5,9 +5,10 @@ use std::path::Path;
 use super::git::Git;
 use super::source_file::{self, SourceFile, Unread};
 use super::workspace::Workspace;
-use crate::domain::diff::{self, Content, Diff, FileDiff, Hunk, Line, Status};
+use crate::domain::diff::{self, Broken, Content, Diff, FileDiff, Hunk, Line, Status};
 use crate::domain::error::{Error, Result};
 use crate::domain::finding::Skipped;
+use crate::domain::limits;
 
 /// Every setting that a user can have for `git diff`, and that would change what it says, is overridden.
 pub const DIFF_OPTIONS: &[&str] = &[
@@ -24,6 +25,8 @@ pub const DIFF_OPTIONS: &[&str] = &[
 ];
 /// Keeps a command line within every platform's limit.
 pub const PATHS_PER_COMMAND: usize = 50;
+
+const TAKE_LESS: &str = "give a part of it, as with `git diff -- PATH | precedent check --diff -`";
 
 pub enum Origin {
     /// All that differs from `HEAD`, untracked files included.
@@ -72,16 +75,23 @@ impl Change {
                 let head = git.ask(&["rev-parse", "--quiet", "--verify", "HEAD"])?;
                 let head = head.map_or_else(|| git.run(&["hash-object", "-t", "tree", "--stdin"]), Ok)?;
                 change.diff = git_diff(git, &[&head], in_worktree(top))?;
-                untracked(git)?.into_iter().for_each(|path| change.add_untracked(top, path));
+                let mut room = (limits::DIFF.bytes(), limits::DIFF_LINES);
+                untracked(git)?.into_iter().for_each(|path| change.add_untracked(top, path, &mut room));
             }
         }
         Ok(change)
     }
 
-    fn add_untracked(&mut self, top: &Path, path: String) {
+    /// `room` is the bytes and the lines that are left for such files.
+    fn add_untracked(&mut self, top: &Path, path: String, room: &mut (usize, usize)) {
         let mut hunks = Vec::new();
         let content = match source_file::read(top, &path) {
             Ok(file) => {
+                let lines = memchr::memchr_iter(b'\n', file.text.as_bytes()).count();
+                let Some(left) = room.0.checked_sub(file.text.len()).zip(room.1.checked_sub(lines)) else {
+                    return self.skipped.push(Skipped::new(&path, "untracked, and the change is too large with it"));
+                };
+                *room = left;
                 let line = |(text, number): (&str, u32)| Line { old: None, new: Some(number), text: text.to_owned() };
                 hunks.push(Hunk { lines: file.text.lines().zip(1..).map(line).collect() });
                 Content::Text
@@ -125,7 +135,8 @@ fn in_worktree(top: &Path) -> impl Fn(&str) -> bool {
 
 fn git_diff(git: &Git, against: &[&str], mut is_text: impl FnMut(&str) -> bool) -> Result<Diff> {
     let run = |more: &[&str]| {
-        let bytes = git.bytes(&[&["--literal-pathspecs", "diff"], DIFF_OPTIONS, against, more].concat())?;
+        let args = [&["--literal-pathspecs", "diff"], DIFF_OPTIONS, against, more].concat();
+        let bytes = git.bytes_within(&args, limits::DIFF)?.ok_or_else(|| too_large("the change"))?;
         parse(&bytes, "the output of `git diff`", "finish any merge that is under way, and see what `git diff` prints")
     };
     let mut diff = run(&["--"])?;
@@ -140,5 +151,14 @@ fn git_diff(git: &Git, against: &[&str], mut is_text: impl FnMut(&str) -> bool) 
 }
 
 fn parse(bytes: &[u8], name: &str, next_step: &str) -> Result<Diff> {
-    diff::parse(bytes).map_err(|broken| Error::failed(format!("{name}:{}: {}", broken.line, broken.problem), next_step))
+    diff::parse(bytes).map_err(|Broken { line, problem }| {
+        Error::failed(
+            format!("{name}:{line}: {problem}"),
+            if line > limits::DIFF_LINES { TAKE_LESS } else { next_step },
+        )
+    })
+}
+
+pub fn too_large(name: &str) -> Error {
+    Error::failed(format!("{name} is over {}, the most that precedent reads of a diff", limits::DIFF), TAKE_LESS)
 }

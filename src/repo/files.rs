@@ -1,28 +1,56 @@
 //! Reads text as people save it, and writes files whole or not at all.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::limits::{self, Size};
 
 pub const CHECK_DISK: &str = "check the folder's permissions and the free disk space, then run the command again";
 
 /// `None` if there is no such file.
 pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
+    match read_file_within(path, limits::DOCUMENT) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read
-            .map(Some)
-            .or_fail(format_args!("cannot read {}", path.display()), "make it a readable file, or move it away"),
+        Ok(None) => Err(Error::failed(
+            format!("{} is over {}, the most that precedent reads", path.display(), limits::DOCUMENT),
+            "see that it is the right file, and move it away if not",
+        )),
+        read => {
+            read.or_fail(format_args!("cannot read {}", path.display()), "make it a readable file, or move it away")
+        }
     }
+}
+
+/// `None` if it is larger.
+pub fn read_file_within(path: &Path, limit: Size) -> io::Result<Option<Vec<u8>>> {
+    let file = fs::File::open(path)?;
+    match usize::try_from(file.metadata()?.len()) {
+        Ok(size) if size <= limit.bytes() => read_within(file, limit, size),
+        _ => Ok(None),
+    }
+}
+
+/// `None` if there is more, which is then left unread. `expected` saves growing the buffer.
+pub fn read_within(source: impl Read, limit: Size, expected: usize) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    source.take(limit.bytes() as u64 + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= limit.bytes()).then_some(bytes))
 }
 
 /// UTF-8 or UTF-16, with or without a byte order mark. `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = read_bytes(path)? else { return Ok(None) };
+    let Some(mut bytes) = read_bytes(path)? else { return Ok(None) };
+    // A long ledger is read before every check, and is nearly always plain UTF-8, which needs no copy.
+    let is_plain = bytes.iter().take(2).all(|byte| (1..=127).contains(byte));
+    let bytes = match is_plain.then(|| String::from_utf8(std::mem::take(&mut bytes))) {
+        Some(Ok(text)) => return Ok(Some(text)),
+        Some(Err(error)) => error.into_bytes(),
+        None => bytes,
+    };
     decode(&bytes).map(Some).map_err(|line| {
         Error::failed(format!("{}:{line}: this is not UTF-8 text", path.display()), "save the file as UTF-8")
     })

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+use std::thread;
 
-use super::files::CHECK_DISK;
+use super::files::{self, CHECK_DISK};
 use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::limits::Size;
 use crate::domain::secrets;
 use crate::domain::text::one_line;
 
@@ -57,12 +59,23 @@ impl Git {
     }
 
     pub fn bytes(&self, args: &[&str]) -> Result<Vec<u8>> {
-        let output = self.output(args)?;
-        if !output.status.success() {
-            let cause = format!("`git {}` failed: {}", args.join(" "), String::from_utf8_lossy(&output.stderr).trim());
-            return Err(Error::failed(cause, "mend what git reports, then run the command again"));
-        }
-        Ok(output.stdout)
+        printed(args, self.output(args)?)
+    }
+
+    /// As `bytes`. `None` if git prints more than that, and it is then stopped.
+    pub fn bytes_within(&self, args: &[&str], limit: Size) -> Result<Option<Vec<u8>>> {
+        let run = || {
+            let mut child = self.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+            thread::scope(|scope| {
+                // This drains what git complains of meanwhile. Closing its output ends it.
+                let rest = scope.spawn(|| child.wait_with_output());
+                let stdout = files::read_within(stdout, limit, 0)?;
+                let output = rest.join().map_err(|_| io::ErrorKind::Other)??;
+                io::Result::Ok(stdout.map(|stdout| Output { stdout, ..output }))
+            })
+        };
+        run().or_fail("cannot run git", INSTALL_GIT)?.map(|output| printed(args, output)).transpose()
     }
 
     /// What git and its hooks said, on one line and without the password that a remote's address may hold.
@@ -108,6 +121,14 @@ impl Git {
         let pipes = child.stdin.take().zip(child.stdout.take().map(BufReader::new));
         Ok(Objects { git: self.clone(), child, pipes })
     }
+}
+
+fn printed(args: &[&str], output: Output) -> Result<Vec<u8>> {
+    if !output.status.success() {
+        let cause = format!("`git {}` failed: {}", args.join(" "), String::from_utf8_lossy(&output.stderr).trim());
+        return Err(Error::failed(cause, "mend what git reports, then run the command again"));
+    }
+    Ok(output.stdout)
 }
 
 /// Reads many objects through one git process.

@@ -17,6 +17,8 @@ mod host;
 mod hostile_text;
 mod init;
 mod lessons;
+mod limits;
+mod long_history;
 mod mcp;
 mod mcp_questions;
 mod mining;

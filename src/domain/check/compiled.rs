@@ -9,10 +9,8 @@ use regex_automata::meta::Regex;
 use super::source::Source;
 use super::structure::Structure;
 use super::{Check, Proof, line_regex};
-use crate::domain::text::counted;
-use crate::domain::{pattern, scope};
+use crate::domain::{limits, pattern, scope};
 
-const MAX_PATTERN_BYTES: usize = 2000;
 const MAX_LIST_ITEMS: usize = 100;
 
 pub struct Compiled {
@@ -42,8 +40,8 @@ impl Compiled {
     pub(super) fn new(check: &Check) -> Result<Self, String> {
         let lists = [&check.paths, &check.requires, &check.unless];
         let mut texts = lists.into_iter().flatten().chain(&check.forbid).chain(&check.pattern);
-        if texts.clone().chain(&check.replace).any(|text| text.len() > MAX_PATTERN_BYTES) {
-            return Err(format!("a part of it is longer than {}", counted(MAX_PATTERN_BYTES, "byte")));
+        if texts.clone().chain(&check.replace).any(|text| text.len() > limits::PATTERN.bytes()) {
+            return Err(format!("a part of it is longer than {}", limits::PATTERN));
         }
         if lists.iter().any(|list| list.len() > MAX_LIST_ITEMS) {
             return Err(format!("a list in it has more than {MAX_LIST_ITEMS} items"));

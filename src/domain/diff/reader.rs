@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Broken, Content, Diff, FileDiff, Hunk, Line, Status, decode, names};
+use crate::domain::limits;
 use crate::domain::pattern;
 use crate::domain::text::counted;
 
@@ -15,6 +16,10 @@ pub fn parse(bytes: &[u8]) -> Result<Diff, Broken> {
     };
     if !bytes.contains(&b'\n') && bytes.trim_ascii().contains(&b'\r') {
         return Err(Broken { line: 1, problem: "its lines end in CR alone, and must end in LF or CRLF".to_owned() });
+    }
+    if memchr::memchr_iter(b'\n', &bytes).count() > limits::DIFF_LINES {
+        let problem = format!("it has over {}, the most that precedent reads", counted(limits::DIFF_LINES, "line"));
+        return Err(Broken { line: limits::DIFF_LINES + 1, problem });
     }
     // Line by line, since one diff can hold files in several encodings.
     let mut rows: Vec<Cow<str>> = (bytes.split_inclusive(|byte| *byte == b'\n'))

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use crate::domain::body::Body;
-use crate::domain::digest;
 use crate::domain::error::Result;
 use crate::domain::landing::landing;
 use crate::domain::people::People;
 use crate::domain::progress::Progress;
-use crate::domain::pull::Pull;
+use crate::domain::pull::{Post, Pull};
 use crate::domain::text::counted;
 use crate::domain::thread::{Settled, Thread};
 use crate::domain::threading::threads_of;
+use crate::domain::{digest, limits};
 use crate::judge::builtin::outcome;
 use crate::repo::git::{FileAt, Git, Objects};
 use crate::repo::plans;
@@ -39,6 +39,9 @@ pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress
     for batch in due.chunks(200) {
         let pulls: Vec<Pull> =
             batch.iter().filter_map(|number| store.pull(*number).transpose()).collect::<Result<_>>()?;
+        for Post { url, .. } in pulls.iter().flat_map(Pull::posts).filter(|post| limits::was_cut(&post.body)) {
+            progress.notice(&format!("The comment {url} is over {}, and only that much was read.", limits::COMMENT));
+        }
         let mut threads: Vec<Vec<Thread>> = pulls.par_iter().map(|pull| threads_of(pull, people)).collect();
         for (pull, threads) in
             pulls.iter().zip(&mut threads).filter(|(_, threads)| threads.iter().any(|it| it.answered.is_some()))

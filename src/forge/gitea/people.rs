@@ -6,6 +6,7 @@ use super::Gitea;
 use super::client::PAGE_SIZE;
 use super::shapes::{PullRequest, Said, User};
 use crate::domain::error::Result;
+use crate::domain::limits;
 use crate::domain::pull::{Association, Post, PullState};
 use crate::forge::link::encode;
 
@@ -28,7 +29,7 @@ impl Gitea<'_> {
             id: said.id,
             author: said.user.as_ref().and_then(User::account),
             association: said.user.as_ref().map_or(Ok(Association::Outsider), |user| self.association(user))?,
-            body: said.body.clone(),
+            body: limits::comment(said.body.clone()),
             url: said.html_url.clone(),
             created_at: said.created_at,
             updated_at: said.updated_at.unwrap_or(said.created_at),

@@ -4,6 +4,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use crate::domain::limits;
 use crate::domain::pull::{Anchor, Discussion, Post, Pull, PullState};
 use crate::forge::wire::{self, Actor, or_default};
 
@@ -174,7 +175,7 @@ fn posts(nodes: Vec<PostNode>) -> impl Iterator<Item = Post> {
             id: node.id.0,
             author: wire::account(node.author.as_ref()),
             association: wire::association(node.author_association.as_deref()),
-            body: node.body,
+            body: limits::comment(node.body),
             url: node.url,
             created_at: node.submitted_at.unwrap_or(node.created_at),
             updated_at: node.updated_at,

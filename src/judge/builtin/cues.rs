@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use regex::RegexSet;
+use regex::Regex;
 
 use crate::domain::body::Body;
 use crate::domain::pattern;
@@ -97,14 +97,16 @@ const PHRASES: &[(&str, &str)] = &[
 ];
 
 pub fn phrases(body: &Body) -> Vec<&'static str> {
-    static SET: LazyLock<RegexSet> = LazyLock::new(|| {
+    // As one set, these have more states than the fast engine keeps, and it gives up on a long history.
+    static EACH: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         // ASCII word boundaries keep the fast engine in play on text with emoji.
         let expand = |phrase: &str| {
             phrase.replace("DID", DID).replace("DO", DO).replace(r"\b", r"(?-u:\b)").replace(r"\w", "[a-zA-Z0-9_]")
         };
-        RegexSet::new(PHRASES.iter().map(|(_, phrase)| expand(phrase))).expect("valid patterns")
+        PHRASES.iter().map(|(cue, phrase)| (*cue, Regex::new(&expand(phrase)).expect("a valid pattern"))).collect()
     });
-    SET.matches(&plain(body)).iter().map(|at| PHRASES[at].0).collect()
+    let prose = plain(body);
+    EACH.iter().filter(|(_, phrase)| phrase.is_match(&prose)).map(|(cue, _)| *cue).collect()
 }
 
 fn plain(body: &Body) -> String {

@@ -163,6 +163,12 @@ impl World {
         self.command(args).output().unwrap().into()
     }
 
+    /// With 1 GiB for data and a minute of processor time, past which it is killed.
+    pub fn run_capped(&self, args: &[&str]) -> Run {
+        let capped = ["-c", r#"ulimit -d 1048576 && ulimit -t 60 && exec "$0" "$@""#, env!("CARGO_BIN_EXE_precedent")];
+        self.sealed("/bin/sh", &[&capped, args].concat()).output().unwrap().into()
+    }
+
     /// A command aimed at the mock.
     pub fn command_on(&self, github: &GitHub, args: &[&str]) -> Command {
         let mut command = self.command(args);
