@@ -1,11 +1,13 @@
 //! Whether a pull request builds and merges.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::nodes::{Connection, Nodes};
+use super::session::FULL_BATCH;
 use super::{GitHub, advancing, queries};
 use crate::domain::error::Result;
 use crate::domain::live::{Build, BuildState, Health};
@@ -42,6 +44,8 @@ struct Rollup {
 #[serde(tag = "__typename", rename_all_fields = "camelCase")]
 enum Context {
     CheckRun {
+        #[serde(default)]
+        id: String,
         database_id: Option<u64>,
         name: String,
         status: String,
@@ -59,9 +63,27 @@ enum Context {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Suite {
     app: Option<App>,
+    workflow_run: Option<WorkflowRun>,
 }
+
+/// One workflow can run twice on a commit, for a push and for the pull request.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct WorkflowRun {
+    workflow: Workflow,
+    event: String,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Workflow {
+    id: String,
+    name: String,
+}
+
+/// By the node id of a job.
+type Workflows = HashMap<String, WorkflowRun>;
 
 #[derive(Deserialize)]
 struct App {
@@ -88,30 +110,85 @@ impl GitHub<'_> {
             node = self.ask_pull(number, query, Some(&next))?;
             after = next;
         }
-        Ok(Health { is_mergeable, builds: latest(contexts) })
+        let workflows = self.workflows(&contexts);
+        Ok(Health { is_mergeable, builds: latest(contexts, &workflows) })
+    }
+
+    /// Of the jobs that share a name. It is a query of its own, since a token that may not read Actions fails it.
+    fn workflows(&mut self, contexts: &[Context]) -> Workflows {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Job {
+            id: String,
+            check_suite: Suite,
+        }
+        #[derive(Deserialize)]
+        struct Jobs {
+            nodes: Vec<Option<Job>>,
+        }
+        let mut by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for context in contexts.iter().filter(|context| context.app() == Some(ACTIONS)) {
+            if let Context::CheckRun { id, name, .. } = context {
+                by_name.entry(name).or_default().push(id);
+            }
+        }
+        let ids: Vec<&str> = by_name.into_values().filter(|ids| ids.len() > 1).flatten().collect();
+        let mut workflows = Workflows::new();
+        for ids in ids.chunks(FULL_BATCH) {
+            let Ok(Jobs { nodes }) = self.session.send(queries::WORKFLOWS, &json!({"ids": ids})) else {
+                self.session.patience.progress.notice(
+                    "Some jobs share a name and their workflows cannot be read, so only the last of each name counts.",
+                );
+                return Workflows::new();
+            };
+            workflows
+                .extend(nodes.into_iter().flatten().filter_map(|job| Some((job.id, job.check_suite.workflow_run?))));
+        }
+        workflows
     }
 }
 
-/// In order of name. A check run and a status are different builds, even under one name.
-fn latest(mut contexts: Vec<Context>) -> Vec<Build> {
+impl Context {
+    fn app(&self) -> Option<&str> {
+        match self {
+            Self::CheckRun { check_suite, .. } => Some(&check_suite.as_ref()?.app.as_ref()?.slug),
+            Self::StatusContext { .. } => None,
+        }
+    }
+}
+
+/// In order of name. A run replaces only an earlier one of the same app and workflow, and never a status.
+fn latest(mut contexts: Vec<Context>, workflows: &Workflows) -> Vec<Build> {
     contexts.sort_by_key(|context| match context {
         Context::CheckRun { database_id, .. } => (*database_id, None),
         Context::StatusContext { created_at, .. } => (None, Some(*created_at)),
     });
-    let by_name = contexts.into_iter().map(|context| {
-        let is_status = matches!(context, Context::StatusContext { .. });
-        let build = Build::from(context);
-        ((build.name.clone(), is_status), build)
+    let (mut builds, mut namesakes) = (BTreeMap::new(), HashMap::<String, usize>::new());
+    for context in contexts {
+        let (is_status, run) = match &context {
+            Context::CheckRun { id, .. } => (false, workflows.get(id)),
+            Context::StatusContext { .. } => (true, None),
+        };
+        let (app, build) = (context.app().map(str::to_owned), Build::from(context));
+        let name = build.name.clone();
+        if builds.insert((name.clone(), is_status, app, run), build).is_none() && !is_status {
+            *namesakes.entry(name).or_default() += 1;
+        }
+    }
+    let named = builds.into_iter().map(|((name, _, app, run), build)| {
+        let origin = run.map(|run| run.workflow.name.clone()).or(app);
+        match origin.filter(|_| namesakes.get(&name).is_some_and(|count| *count > 1)) {
+            Some(origin) => Build { name: format!("{origin} / {name}"), ..build },
+            None => build,
+        }
     });
-    let mut builds = BTreeMap::new();
-    builds.extend(by_name);
-    builds.into_values().collect()
+    named.collect()
 }
 
 impl From<Context> for Build {
     fn from(context: Context) -> Self {
         let (name, word, said, job) = match context {
-            Context::CheckRun { database_id, name, status, conclusion, title, summary, check_suite } => {
+            Context::CheckRun { database_id, name, status, conclusion, title, summary, check_suite, .. } => {
                 let is_job = check_suite.and_then(|suite| suite.app).is_some_and(|app| app.slug == ACTIONS);
                 let word = conclusion.filter(|_| status == "COMPLETED").unwrap_or(status);
                 (name, word, [title, summary], database_id.filter(|_| is_job))
@@ -132,7 +209,7 @@ impl From<Context> for Build {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::Value;
 
     use super::*;
 
@@ -145,7 +222,10 @@ mod tests {
     }
 
     fn builds(contexts: Value) -> Vec<(BuildState, Option<u64>)> {
-        latest(serde_json::from_value(contexts).unwrap()).iter().map(|build| (build.state, build.job)).collect()
+        latest(serde_json::from_value(contexts).unwrap(), &Workflows::new())
+            .iter()
+            .map(|build| (build.state, build.job))
+            .collect()
     }
 
     #[test]
@@ -155,6 +235,12 @@ mod tests {
         }
         let status = json!({"__typename": "StatusContext", "context": "ci", "state": "ERROR", "createdAt": "2025-01-01T00:00:00Z"});
         assert_eq!(builds(json!([status])), [(BuildState::Failing, None)]);
+    }
+
+    #[test]
+    fn another_apps_run_of_the_same_name_hides_no_failure() {
+        let runs = [run(1, "test", Some("FAILURE"), ACTIONS), run(2, "test", Some("SUCCESS"), "other")];
+        assert_eq!(builds(json!(runs)), [(BuildState::Failing, Some(1)), (BuildState::Passing, None)]);
     }
 
     #[test]

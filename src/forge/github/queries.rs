@@ -62,6 +62,9 @@ pub const FORKS: &str =
 pub const REACTIONS: &str = "query Reactions($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReviewThread {
   comments(first: 1) { nodes { reactions(first: 100) { nodes { content createdAt user { login } } } } } } } }";
 
+pub const WORKFLOWS: &str = "query Workflows($ids: [ID!]!) { nodes(ids: $ids) { ... on CheckRun {
+  id checkSuite { workflowRun { event workflow { id name } } } } } }";
+
 pub const OVERVIEW: &str = "query Overview($owner: String!, $name: String!) {
   repository(owner: $owner, name: $name) { id nameWithOwner parent { nameWithOwner } pullRequests(first: 1) { totalCount } } }";
 
@@ -82,7 +85,7 @@ pub fn health() -> String {
         "query Health($owner: String!, $name: String!, $number: Int!, $first: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{ nameWithOwner pullRequest(number: $number) {{ state mergeable
     commits(last: 1) {{ nodes {{ commit {{ statusCheckRollup {{ contexts(first: $first, after: $after) {{ {PAGE_INFO} nodes {{ __typename
-      ... on CheckRun {{ databaseId name status conclusion title summary checkSuite {{ app {{ slug }} }} }}
+      ... on CheckRun {{ id databaseId name status conclusion title summary checkSuite {{ app {{ slug }} }} }}
       ... on StatusContext {{ context state description createdAt }} }} }} }} }} }} }} }} }} }}"
     )
 }
