@@ -80,6 +80,17 @@ pub fn points(markdown: &str) -> Vec<&str> {
     if items.len() > 1 && are_sentences && fill_the_comment { items } else { vec![markdown] }
 }
 
+/// A label, a footer or an advertisement that a tool puts around what it says.
+pub fn is_furniture(paragraph: &str) -> bool {
+    pattern!(
+        r"(?ix) ^[^a-z0-9]*( (potential\sissue | refactor\ssuggestion | nitpick | verification\sagent)\W*(\|.*)?$
+        | (high|medium|low|critical)\sseverity$ | useful\?\sreact | was\sthis\s(helpful|report) | addressed\sin\scommits?\s\S+\sto
+        | (generated|created)\s(with|by)\s(claude|codex|copilot|cursor) | co-authored-by: | also\sapplies\sto:
+        | copilot\suses\sai | fix\sin\s(cursor|web) | sent\sfrom\smy | on\s.*\swrote:$ )"
+    )
+    .is_match(paragraph)
+}
+
 #[derive(Default)]
 struct Reader {
     body: Body,
@@ -161,17 +172,11 @@ impl Reader {
     }
 
     fn end_paragraph(&mut self) {
-        let furniture = pattern!(
-            r"(?ix) ^[^a-z0-9]*( (potential\sissue | refactor\ssuggestion | nitpick | verification\sagent)\W*(\|.*)?$
-            | (high|medium|low|critical)\sseverity$ | useful\?\sreact | was\sthis\s(helpful|report) | addressed\sin\scommits?\s\S+\sto
-            | (generated|created)\s(with|by)\s(claude|codex|copilot|cursor) | co-authored-by: | also\sapplies\sto:
-            | copilot\suses\sai | fix\sin\s(cursor|web) | sent\sfrom\smy | on\s.*\swrote:$ )"
-        );
         let raw = std::mem::take(&mut self.paragraph);
         // Code spans are matched so that they are kept whole: `@param` is not a mention.
         let noise = pattern!(r"(?<code>`[^`]*`)|https?://[^\s)`]+|(?<before>^|[\s(])@[\w-]+(/[\w-]+)?[:,]?");
         let paragraph = one_line(&noise.replace_all(&raw, "$code$before"));
-        if !paragraph.is_empty() && !furniture.is_match(&paragraph) {
+        if !paragraph.is_empty() && !is_furniture(&paragraph) {
             let prose = &mut self.body.prose;
             if !prose.is_empty() {
                 prose.push_str(if prose.ends_with(['.', '?', '!', ':', ',', ';']) { " " } else { ". " });

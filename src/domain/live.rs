@@ -47,7 +47,7 @@ pub struct Placement {
 pub struct Health {
     /// `None` while the forge is still working it out.
     pub is_mergeable: Option<bool>,
-    /// The head's check runs and commit statuses, the latest of each name.
+    /// The head's check runs and commit statuses, the latest of each name from each app and workflow.
     pub builds: Vec<Build>,
 }
 
@@ -89,6 +89,13 @@ pub struct InlineComment {
     pub last_line: u32,
     pub on_old_side: bool,
     pub body: String,
+}
+
+impl Build {
+    /// It ran and failed. One that was cancelled, never started or waits for an approval says nothing of the code.
+    pub fn is_broken(&self) -> bool {
+        matches!(&*self.conclusion, "failure" | "error" | "timed_out")
+    }
 }
 
 impl LivePull {

@@ -28,6 +28,7 @@ mod promote_validated;
 mod reactions;
 mod report;
 mod resolution;
+mod respond_comments;
 mod respond_faults;
 mod respond_fixes;
 mod respond_health;

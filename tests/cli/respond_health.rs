@@ -1,5 +1,7 @@
 //! Failing builds and conflicts.
 
+use crate::support::Fault;
+use crate::support::http::Response;
 use crate::support::responder::{BUG, Desk};
 use crate::support::reviewer::{BEFORE, PAY};
 
@@ -44,13 +46,47 @@ fn a_build_that_cannot_be_mended_is_named_and_can_be_skipped() {
 }
 
 #[test]
+fn a_job_is_replaced_by_its_rerun_and_not_by_a_namesake_in_another_workflow() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work").job("Linux", "test", "FAILURE").job("Windows", "test", "SUCCESS");
+    desk.run(&[]).ok().prints("failing, 1 job: Linux / test (failure)");
+    pull.job("Linux", "test", "SUCCESS");
+    desk.run(&[]).ok().prints("Build  passing");
+    desk.github.state().lacks.push("workflowRun");
+    desk.run(&[]).ok().notes("their workflows cannot be read");
+}
+
+#[test]
+fn a_log_is_fetched_only_to_mend_the_build_and_its_loss_stops_no_comment() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work").build("unit", "FAILURE", Some("error"));
+    desk.respond(&["--dry-run"]).ok();
+    desk.respond(&["--skip", "build"]).ok();
+    assert!(desk.github.calls().iter().all(|call| call.operation != "Log"));
+
+    pull.thread("ana", PAY, 3, BUG);
+    desk.github.keep_failing("Log", Fault::Respond(Response::text(502, "")));
+    desk.round(&[]).exits(75).notes("The log of `unit` cannot be fetched");
+    assert_eq!(desk.respond(&[]).exits(4).notes("no log to go by").each("replied", "class"), ["fix"]);
+}
+
+#[test]
+fn a_job_that_never_ran_to_its_end_is_listed_and_not_mended() {
+    let desk = Desk::new(&[]);
+    desk.github.open("work").build("preview", "CANCELLED", Some("error")).build("deploy", "ACTION_REQUIRED", None);
+    let (run, asked) = desk.converse(&[]);
+    run.ok().notes("preview (cancelled). No edit mends that");
+    assert!(asked.is_empty());
+}
+
+#[test]
 fn conflicts_are_rebased_away_with_a_backup() {
     let desk = Desk::new(&[]);
     let pull = desk.github.open("work");
     pull.thread("ana", PAY, 3, BUG);
     conflict(&desk, "audit(order)");
     let old = pull.head();
-    desk.run(&[]).ok().prints("conflicts, so it needs a rebase");
+    desk.run(&[]).ok().prints("conflicts, so it needs a rebase. `--fix rebase`");
     assert_eq!(pull.head(), old);
 
     let run = desk.respond(&[]).ok();

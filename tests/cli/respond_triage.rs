@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::responder::{BUG, Desk, LEAKS, WRONG, answer};
 use crate::support::reviewer::{LEAK, OVERRUN, PAY, Reviewer, but, claim};
-use crate::support::{LOGGING, Pull};
+use crate::support::{Asked, LOGGING, Pull};
 
 #[test]
 fn the_table_shows_each_sum_and_a_dry_run_changes_nothing() {
@@ -181,4 +181,66 @@ fn a_review_body_is_followed_through_edits_and_the_talk_after_it() {
         (pull.posted().len(), run.each("items", "last_word")),
         (2, vec!["Unrelated: can we release on Friday?".into()])
     );
+}
+
+#[test]
+fn a_promise_keeps_a_thread_open_and_one_that_the_author_ended_is_named() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    pull.thread("ana", PAY, 3, BUG).reply("sam", "Good catch, will fix.");
+    pull.thread("ana", PAY, 2, WRONG).reply("sam", "I'll add a check.");
+    let ended = pull.thread("ana", PAY, 4, LEAKS);
+    ended.reply("sam", "It is only a test card.");
+    let id = format!("line-{}", ended.id);
+    let run = desk.respond(&[]).ok().notes(&format!("the author had the last word ({id}). `--fix ID`"));
+    assert_eq!([run.each("items", "class"), run.each("replied", "class")], [vec!["fix", "ask"], vec!["fix"]]);
+    assert_eq!(run.json()["answered_by_author"], json!([id]));
+    assert_eq!(desk.respond(&["--fix", &id]).ok().each("replied", "thread"), [id]);
+}
+
+#[test]
+fn the_words_of_a_push_back_are_shown_before_the_user_chooses_it() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    pull.thread("ana", PAY, 3, "[scope_creep] [unconfirmed] Extract a helper.");
+    let draft = "Draft  if you push back: `check` runs first";
+    assert_eq!(desk.respond(&[]).ok().notes(draft).each("items", "class"), ["ask"]);
+    desk.run(&[]).ok().prints(draft).prints("With no model, nothing is done on a score");
+    pull.thread("ana", PAY, 4, LEAKS);
+    assert_eq!(desk.respond(&["--dry-run"]).ok().stderr.matches(draft).count(), 2);
+}
+
+#[test]
+fn an_old_problem_costs_and_an_approval_lifts_a_request_for_changes() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    pull.review("ana", "").requests_changes().thread(PAY, 3, 3, &format!("[preexisting] {BUG}"));
+    assert_eq!(desk.respond(&["--dry-run"]).ok().notes("- 15 pre-existing").each("items", "score"), ["75"]);
+    pull.review("ana", "").approves();
+    assert_eq!(desk.respond(&["--dry-run"]).ok().each("items", "score"), ["65"]);
+}
+
+#[test]
+fn praise_and_a_summary_of_a_line_comment_are_skipped() {
+    let desk = Desk::new(&[]);
+    let pull = desk.github.open("work");
+    let review =
+        pull.review("ana", "- [nothing] The new flow reads well\n- [duplicate] The order items index overruns");
+    review.thread(PAY, 3, 3, "This index overruns the order items.");
+    let run = desk.respond(&["--dry-run"]).ok();
+    assert_eq!(run.each("items", "class"), ["fix", "skip", "skip"]);
+    assert_eq!(run.each("items", "plan")[1..], ["It asks for nothing.", "The same review made this point on a line."]);
+}
+
+#[test]
+fn each_comment_gets_the_lessons_and_rules_of_its_own_file() {
+    let desk = Desk::new(&[("shop/CLAUDE.md", "- Keep prices in cents"), ("web/CLAUDE.md", "- Escape all markup")]);
+    desk.world.commit(&[("web/page.py", "show(name)\n")]);
+    desk.world.note("Cache every page", &["--paths", "web/**"]);
+    let pull = desk.github.open("work");
+    pull.thread("ana", PAY, 3, BUG);
+    pull.thread("ana", "web/page.py", 1, "This shows a raw name.");
+    let has = |asked: &Asked| ["in cents", "all markup", "every page"].map(|rule| asked.input.contains(rule));
+    let listed: Vec<[bool; 3]> = desk.converse(&["--dry-run"]).1.iter().map(has).collect();
+    assert_eq!(listed, [[true, false, false], [false, true, true]]);
 }

@@ -52,7 +52,7 @@ fn interrupt() -> ! {
 }
 
 fn ask(row: &Row) -> Result<Option<Choice>, InquireError> {
-    let _ = output::print(&table::details(row));
+    let _ = output::print(&table::details(row, false));
     loop {
         // Leaving it comes first, so that a stray Enter posts nothing.
         let menu = Select::new("What shall be done?", vec!["Leave it open", "Fix it", "Push back", "Skip it"]);

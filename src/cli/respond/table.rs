@@ -6,9 +6,10 @@ use console::{Alignment, pad_str, style};
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, hanging, plain};
-use crate::domain::body::Body;
-use crate::domain::live::{BuildState, Health};
+use crate::domain::live::{Build, BuildState, Health};
+use crate::domain::people::Role;
 use crate::domain::promotion::plan::Class;
+use crate::domain::respond::comment::Comment;
 use crate::domain::respond::journal::Row;
 use crate::domain::text::{clip, counted, printable};
 use crate::flows::respond::Table;
@@ -29,11 +30,19 @@ pub fn render(table: &Table) -> String {
             format!("\n{}{}", columns(&table.rows), hanging("", "FIX from 50, ASK from 30 to 49, PUSH BACK under 30."))
         }
     };
+    if !table.by_model && table.rows.iter().any(|row| row.class() == Class::Ask) {
+        text += &hanging("", "With no model, nothing is done on a score. `--judge NAME` picks one.");
+    }
+    if !table.answered_by_author.is_empty() {
+        let ids: Vec<String> = table.answered_by_author.iter().map(ToString::to_string).collect();
+        let threads = format!("{} in which the author had the last word", counted(ids.len(), "unresolved thread"));
+        text += &hanging("Left out: ", &format!("{threads} ({}). `--fix ID` takes one in.", ids.join(", ")));
+    }
     if table.outdated > 0 {
         let _ =
             writeln!(text, "Left out: {}, which `--outdated` takes in.", counted(table.outdated, "outdated thread"));
     }
-    table.rows.iter().fold(text, |text, row| format!("{text}\n{}", details(row))) + "\n"
+    table.rows.iter().fold(text, |text, row| format!("{text}\n{}", details(row, table.is_dry_run))) + "\n"
 }
 
 fn health(table: &Table, health: &Health) -> String {
@@ -46,14 +55,18 @@ fn health(table: &Table, health: &Health) -> String {
         (0, 0) => "passing".to_owned(),
         (0, running) => format!("{running} still running"),
         (count, _) => {
-            let plan = if table.mends_build { " A fix is tried first." } else { "" };
+            let plan = match health.builds.iter().any(Build::is_broken) {
+                true if table.mends_build => " A fix is tried first.",
+                true => "",
+                false => " No edit mends that: start it again on the forge.",
+            };
             format!("failing, {}: {}.{plan}", counted(count, "job"), failing.join(", "))
         }
     };
     let merge = match health.is_mergeable {
         Some(true) => "clean",
         Some(false) if table.rebases => "conflicts. It is rebased first.",
-        Some(false) => "conflicts, so it needs a rebase",
+        Some(false) => "conflicts, so it needs a rebase. `--fix rebase` tries one.",
         None => "the forge does not know yet",
     };
     hanging("Build  ", &build) + &hanging("Merge  ", merge)
@@ -116,23 +129,26 @@ fn fitted(mut widths: [usize; 7], room: usize) -> [usize; 7] {
     widths
 }
 
-pub fn details(row: &Row) -> String {
+/// While the user can still push a row back, they see the words that would be posted in their name.
+pub fn details(row: &Row, is_dry_run: bool) -> String {
     let reading = &row.reading;
     let heading = format!("{}  {}  ", style(row.key()).bold(), action(row.class()));
     let mut text = hanging(&heading, &style(location(row)).dim().to_string());
-    let said = Body::parse(&row.triaged.body);
-    text += &hanging("  > ", &format!("{}: {}", reviewer(row), clip(&plain(&said.prose), 400)));
+    let said = Comment::read(&row.triaged.body, row.triaged.role.is_some_and(Role::is_bot));
+    text += &hanging("  > ", &format!("{}: {}", reviewer(row), clip(&said.gist(), 400)));
     let suggested = said.suggestion.iter().flat_map(|code| code.lines());
     text.extend(suggested.map(|line| format!("  + {}\n", printable(line))));
     let looks: Vec<String> = reading.second_looks.iter().map(u8::to_string).collect();
     let looks = if looks.is_empty() { String::new() } else { format!("; read again: {}", looks.join(" and ")) };
     let pushes_back = row.class() == Class::PushBack;
+    let shows_draft = !pushes_back && !reading.rebuttal.is_empty() && (is_dry_run || row.class() == Class::Ask);
     let notes = [
         ("Then ", row.last_word.clone()),
         ("Score", reading.sum.as_ref().map(|sum| format!("{sum}{looks}"))),
         ("Found", Some(reading.reason.clone())),
         ("Plan ", (!pushes_back).then(|| reading.plan.clone())),
         ("Reply", pushes_back.then(|| reading.rebuttal.clone())),
+        ("Draft", shows_draft.then(|| format!("if you push back: {}", reading.rebuttal))),
         ("See  ", reading.settled_in.clone()),
         ("Held ", row.held.as_ref().map(|reason| format!("for your decision, as {reason}"))),
     ];
@@ -171,4 +187,5 @@ pub fn describe(table: &Table, json: &mut Value) {
         json!(table.health.as_ref().map(|health| json!({"mergeable": health.is_mergeable, "builds": health.builds})));
     json["items"] = table.rows.iter().map(item).collect();
     json["outdated"] = json!(table.outdated);
+    json["answered_by_author"] = json!(table.answered_by_author);
 }

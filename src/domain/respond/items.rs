@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
-
-use crate::domain::body::{Body, points};
+use super::comment::Comment;
+use super::points::{Point, split};
+use super::promises::promises_fix;
+use crate::domain::body::Body;
 use crate::domain::hunk::Spot;
 use crate::domain::live::LivePull;
 use crate::domain::marker::Marker;
 use crate::domain::people::{People, Role};
 use crate::domain::promotion::plan::Class;
 use crate::domain::pull::{Association, Discussion, Post};
-use crate::domain::review::post::items_in;
 use crate::domain::text::one_line;
 use crate::domain::thread::{Source, ThreadKey};
 use crate::domain::{digest, tokens};
@@ -22,6 +22,10 @@ pub struct Item<'a> {
     /// The reviewer's post. Of a review body, `point` is only a part.
     pub post: &'a Post,
     pub point: String,
+    /// The point as a reader has it.
+    pub said: Comment,
+    /// For a point of a review body, the heading and the sentence that it stands under.
+    pub lead: String,
     pub role: Role,
     /// The rest of its thread, oldest first.
     pub others: Vec<&'a Post>,
@@ -32,11 +36,26 @@ pub struct Item<'a> {
     pub is_outdated: bool,
     /// We, or the author, have had the last word.
     pub is_answered: bool,
+    /// What the author has said since the reviewer last spoke, unless we have answered.
+    pub authors_word: Option<AuthorsWord>,
     /// Its writer, and whoever spoke last, may have it done with no yes from the user.
     pub may_direct: bool,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum AuthorsWord {
+    /// "Will fix" leaves the work to be done.
+    Promise,
+    Answer,
+}
+
 impl Item<'_> {
+    /// Another post of its thread.
+    pub fn read(&self, post: &Post) -> Comment {
+        let is_bot = post.author.as_ref().is_some_and(|account| account.is_bot);
+        Comment::read(&post.body, is_bot || (self.role.is_bot() && post.author == self.post.author))
+    }
+
     pub fn path(&self) -> Option<&str> {
         self.spot.as_ref().map(|spot| spot.path.as_str())
     }
@@ -78,7 +97,7 @@ impl Item<'_> {
     }
 
     pub fn says_nothing(&self) -> bool {
-        self.others.is_empty() && is_formula(&self.point)
+        self.others.is_empty() && self.said.is_formula()
     }
 
     /// Tells a point of a review body from the others, also after the list was edited.
@@ -89,13 +108,6 @@ impl Item<'_> {
 
 fn digest_of(point: &str) -> String {
     digest::short(one_line(point.trim_start_matches(|c: char| c.is_ascii_digit() || "-*.) ".contains(c))), 8)
-}
-
-/// Thanks, an approval or a command to a bot. Anything longer deserves a reading, whatever it starts with.
-fn is_formula(markdown: &str) -> bool {
-    let body = Body::parse(markdown);
-    let most_words = if body.prose.starts_with(['/', '!']) { 2 } else { 12 };
-    body.is_bare() && markdown.split_whitespace().count() <= most_words && !markdown.contains('|')
 }
 
 fn is_our_reply(post: &Post) -> bool {
@@ -152,12 +164,19 @@ impl<'a> Reader<'a, '_> {
             let words = Body::parse(point.lines().next().unwrap_or_default()).prose.to_lowercase();
             words.len() > 15 && inline.iter().any(|inline| inline.contains(words.trim_end_matches('.')))
         };
-        let item = |(item, point): (u16, String)| {
-            let key = ThreadKey { source: Source::Review, id: review.id, item };
-            let item = self.item(key, review, &point, self.conversation_on(&point, review));
-            Item { review: Some(review.id), aftermath: self.aftermath(review), ..item }
+        let by_bot = self.people.role(review).is_bot();
+        let item = |point: Point| {
+            let key = ThreadKey { source: Source::Review, id: review.id, item: point.number };
+            let item = self.item(key, review, &point.text, self.conversation_on(&point.text, review));
+            let lead = Comment::read(&point.lead, by_bot).gist();
+            Item { review: Some(review.id), aftermath: self.aftermath(review), lead, ..item }
         };
-        split(&review.body).into_iter().filter(|(_, point)| !was_made_inline(point)).map(item).collect()
+        // A body that was answered as one point stays one, so that no part of it is answered twice.
+        let points = match self.conversation_on(&review.body, review).is_empty() {
+            true => split(&review.body, by_bot),
+            false => vec![Point::whole(&review.body)],
+        };
+        points.into_iter().filter(|point| !was_made_inline(&point.text)).map(item).collect()
     }
 
     /// Our answers to a point of a review body, and what its reviewer has said of that point since the first.
@@ -195,23 +214,32 @@ impl<'a> Reader<'a, '_> {
     fn item(&self, key: ThreadKey, post: &'a Post, point: &str, others: Vec<&'a Post>) -> Item<'a> {
         let among = if key.source == Source::Line { Source::Line } else { Source::Conversation };
         let asking: Vec<&Post> = others.iter().copied().filter(|other| self.is_reviewers(among, other)).collect();
-        let last = asking.iter().rfind(|other| !is_formula(&other.body)).unwrap_or(&post);
+        let read = |post: &Post, text: &str| Comment::read(text, self.people.role(post).is_bot());
+        let last = asking.iter().rfind(|other| !read(other, &other.body).is_formula()).unwrap_or(&post);
         // A reply of ours answers only what we had read: someone may have spoken while it was on its way.
-        let answers = |other: &&Post| match Marker::of(&other.body).filter(|marker| marker.kind == "reply") {
-            Some(marker) => {
-                let seen = marker.get("upto").and_then(|id| id.parse().ok());
-                let position = |id: u64| others.iter().position(|other| other.id == id);
-                (self.is_own(among, other) || self.is_authors(other))
-                    && seen.is_some_and(|seen| position(seen) >= position(last.id))
-            }
-            None => self.is_authors(other) && (other.created_at, other.id) > (last.created_at, last.id),
+        let position = |id: u64| others.iter().position(|other| other.id == id);
+        let answers = |other: &&Post| {
+            let seen = Marker::of(&other.body).and_then(|marker| marker.get("upto")?.parse().ok());
+            is_our_reply(other)
+                && (self.is_own(among, other) || self.is_authors(other))
+                && seen.is_some_and(|seen| position(seen) >= position(last.id))
         };
+        let we_answered = others.iter().any(answers);
+        let is_authors_since = |other: &&&Post| {
+            self.is_authors(other) && !is_our_reply(other) && (other.created_at, other.id) > (last.created_at, last.id)
+        };
+        let authors_word = others.iter().rfind(is_authors_since).filter(|_| !we_answered).map(|word| {
+            if promises_fix(&Body::parse(&word.body).prose) { AuthorsWord::Promise } else { AuthorsWord::Answer }
+        });
         Item {
             key,
             post,
             point: point.to_owned(),
+            said: read(post, point),
+            lead: String::new(),
             role: self.people.role(post),
-            is_answered: others.iter().any(answers),
+            is_answered: we_answered || authors_word == Some(AuthorsWord::Answer),
+            authors_word,
             may_direct: self.may_direct(key.source, post) && (last.id == post.id || self.may_direct(among, last)),
             others,
             aftermath: Vec::new(),
@@ -244,54 +272,5 @@ impl<'a> Reader<'a, '_> {
 
     fn is_authors(&self, post: &Post) -> bool {
         post.author.is_some() && post.author == self.live.pull.author
-    }
-}
-
-/// A review body's points, numbered as `learn` numbers them. What stands around a list or a table is point 0.
-fn split(body: &str) -> Vec<(u16, String)> {
-    if Marker::of(body).is_some_and(|marker| marker.kind == "review") {
-        return (1..).zip(items_in(body)).map(|(at, [_, message, link])| (at, format!("{message}\n{link}"))).collect();
-    }
-    let listed = points(body);
-    let (pieces, texts): (Vec<&str>, Vec<String>) = match listed.len() {
-        1 => table_rows(body).into_iter().unzip(),
-        _ => listed.into_iter().map(|point| (point, point.to_owned())).unzip(),
-    };
-    if pieces.is_empty() {
-        return vec![(0, body.to_owned())];
-    }
-    let rest = pieces.iter().fold(body.to_owned(), |rest, piece| rest.replacen(piece, "", 1));
-    let prose: String = rest
-        .lines()
-        .filter(|line| !line.starts_with(['#', '|']) && !line.trim_end().ends_with(':'))
-        .flat_map(|line| [line, "\n"])
-        .collect();
-    let says_more = Body::parse(&prose).prose.split_whitespace().count() > 2 && !is_formula(&prose);
-    says_more.then(|| (0, prose.trim().to_owned())).into_iter().chain((1..u16::MAX).zip(texts)).collect()
-}
-
-/// Each row as it is written, and as a sentence. A folded table is a bot's list of files.
-fn table_rows(body: &str) -> Vec<(&str, String)> {
-    let shown = body.split("<details").next().unwrap_or_default();
-    let rows = Parser::new_ext(shown, Options::ENABLE_TABLES).into_offset_iter();
-    let rows = rows.filter(|(event, _)| *event == Event::Start(Tag::TableRow)).map(|(_, range)| &shown[range]);
-    let sentence =
-        |row: &str| row.split('|').map(one_line).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("; ");
-    rows.map(|row| (row, sentence(row))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lists_and_tables_are_split_and_what_is_asked_around_them_is_kept() {
-        let numbers = |body: &str| split(body).into_iter().map(|(number, _)| number).collect::<Vec<_>>();
-        let list = "- Close the file on the error path as well\n- Drop the import that nothing here uses\n";
-        assert_eq!(numbers(&format!("Two things:\n{list}")), [1, 2]);
-        assert_eq!(numbers(&format!("{list}\nAlso, the migration has to run before the deploy.")), [0, 1, 2]);
-        assert_eq!(numbers("It leaks, since nothing closes it."), [0]);
-        let table = split("| Where | What |\n|---|---|\n| a.py | Close the file |\n| b.py | Add a timeout |\n");
-        assert_eq!(table, [(1, "a.py; Close the file".into()), (2, "b.py; Add a timeout".into())]);
     }
 }

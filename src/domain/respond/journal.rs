@@ -64,7 +64,7 @@ pub struct Reading {
     /// The thread in which the same point was argued down.
     pub settled_in: Option<String>,
     pub duplicate_of: Option<ThreadKey>,
-    /// More files of the pull request that it is about.
+    /// More files that it is about: changed ones, and tests.
     pub files: Vec<String>,
 }
 

@@ -10,7 +10,7 @@ use crate::domain::people::Role;
 use crate::domain::promotion::plan::Class;
 use crate::domain::text::{clip, code_span, inert_post, one_line, web_address};
 use crate::domain::thread::{Basis, Outcome, Source, Thread};
-use crate::domain::{digest, pattern, secrets};
+use crate::domain::{digest, secrets};
 
 const MAX_CHARS: usize = 1500;
 const MAX_CHARS_TO_A_BOT: usize = 300;
@@ -56,7 +56,8 @@ fn reply(item: &Item, row: &Row, words: &str) -> Reply {
     let (key, seen) = (item.key, item.last_seen());
     // A review body has no thread to reply in. The quotation says which point is meant, to people and to `learn`.
     let address = (key.source != Source::Line).then(|| {
-        let point = inert_post(&clip(&Body::parse(&item.point).prose, 160));
+        let prose = Body::parse(&item.point).prose;
+        let point = inert_post(&clip(&if prose.is_empty() { item.said.gist() } else { prose }, 160));
         let review = web_address(&item.post.url).map_or("review".to_owned(), |url| format!("[review](<{url}>)"));
         format!("> {point}\n\nOn the {review} by {}: ", code_span(item.login().unwrap_or("ghost")))
     });
@@ -67,15 +68,6 @@ fn reply(item: &Item, row: &Row, words: &str) -> Reply {
         .with("upto", seen)
         .with("key", digest::short(format!("{} {} {seen} {}", key.id, item.digest(), row.class()), 12));
     Reply { thread: key, class: row.class(), body: format!("{}{words}\n\n{marker}", address.unwrap_or_default()) }
-}
-
-/// A reply may not put work off: a point is fixed now, or declined.
-pub fn promises_follow_up(words: &str) -> bool {
-    pattern!(
-        r"(?ix) \bfollow.?up\b | \b(separate|later|future|another|next|subsequent|dedicated)\s(pr|pull\srequest|change|commit|patch|issue|ticket)\b
-        | \b(will|'ll|going\sto|plan\sto)\s(\w+\s){0,2}(address|fix|handle|revisit|add|do|look|tackle|file|open)\b.*\b(later|soon|afterwards|next|eventually)\b"
-    )
-    .is_match(words)
 }
 
 impl Answered {
@@ -101,20 +93,5 @@ impl Answered {
             (Class::Fix | Class::ApplySuggestion, false) => Some((Outcome::Accepted, Basis::Plan)),
             _ => None,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn putting_work_off_is_told_from_declining_it() {
-        assert!(
-            ["Will do in a follow-up.", "Better as a separate PR.", "I'll address this later."]
-                .iter()
-                .all(|it| promises_follow_up(it))
-        );
-        assert!(!promises_follow_up("The lock is taken later, in `close`, so this will not race."));
     }
 }

@@ -1,12 +1,12 @@
 //! From a score to what is done, and the user's say over it.
 
-use crate::domain::body::Body;
 use crate::domain::error::{Error, Result};
 use crate::domain::promotion::plan::{Class, Triaged};
-use crate::domain::respond::items::Item;
+use crate::domain::respond::items::{AuthorsWord, Item};
 use crate::domain::respond::journal::{Journal, Reading, Row};
+use crate::domain::respond::promises::promises_follow_up;
 use crate::domain::secrets;
-use crate::domain::text::{clip, one_line};
+use crate::domain::text::clip;
 use crate::domain::thread::ThreadKey;
 
 /// What the command line overrides, by ids as they were typed.
@@ -92,12 +92,16 @@ pub fn unread(item: &Item) -> Reading {
         None if item.says_nothing() => "It asks for nothing.",
         None => "No model has read it.",
     };
-    let summary = clip(&one_line(&secrets::mask(&Body::parse(&item.point).prose)), 100);
+    let summary = clip(&secrets::mask(&item.said.gist()), 100);
     Reading { summary, plan: plan.to_owned(), suggestion_is_whole: true, ..Reading::default() }
 }
 
 /// `acts` is false with no model: then nothing is done on a score, not even on one from an earlier run.
-pub fn row(item: &Item, reading: Reading, acts: bool, is_guarded: impl Fn(&str) -> bool) -> Row {
+pub fn row(item: &Item, mut reading: Reading, acts: bool, is_guarded: impl Fn(&str) -> bool) -> Row {
+    // A draft from a plan has not been through the check that an answer gets.
+    if !reading.has_own_words && promises_follow_up(&reading.rebuttal) {
+        reading.rebuttal.clear();
+    }
     let class = match &reading.sum {
         _ if item.says_nothing() => Class::Skip,
         None if reading.read_at.is_some() => Class::Skip,
@@ -120,7 +124,7 @@ pub fn row(item: &Item, reading: Reading, acts: bool, is_guarded: impl Fn(&str) 
         .iter()
         .chain(&item.aftermath)
         .next_back()
-        .map(|post| clip(&secrets::mask(&Body::parse(&post.body).prose), 300));
+        .map(|post| clip(&secrets::mask(&item.read(post).gist()), 300));
     let mut row = Row { triaged, reading, line, last_word, held: None, fingerprint: item.fingerprint() };
     match class {
         Class::Fix if !item.may_direct => row.hold("its writer has no write access"),
@@ -129,6 +133,9 @@ pub fn row(item: &Item, reading: Reading, acts: bool, is_guarded: impl Fn(&str) 
             row.hold("the conversation has gone on since that review")
         }
         Class::Fix => row.triaged.class = fixing(item, &row),
+        Class::PushBack | Class::Skip if item.authors_word == Some(AuthorsWord::Promise) => {
+            row.hold("the author has agreed to it")
+        }
         Class::PushBack if item.last_answer() == Some(Class::PushBack) => {
             row.hold("the reviewer has answered a push-back")
         }

@@ -56,7 +56,7 @@ type Places = Vec<(String, u32)>;
 impl Fixer<'_> {
     pub fn mend_build(&mut self, asker: &mut Asker, situation: &Situation, changed: &[ChangedFile]) -> Result<()> {
         let told = situation
-            .failing()
+            .broken()
             .filter(|build| situation.logs.contains_key(&build.name) || !build.summary.trim().is_empty());
         let request: String = (told.take(5))
             .map(|build| {

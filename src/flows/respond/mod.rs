@@ -1,5 +1,6 @@
 //! `respond`: triage a pull request's comments, fix what is right in one commit, push it, and answer each thread once.
 
+mod conventions;
 mod decisions;
 mod deliver;
 mod fixes;
@@ -13,6 +14,7 @@ mod verify;
 
 use std::time::Duration;
 
+use self::decisions::BUILD;
 pub use self::decisions::{Choice, Overrides};
 use self::deliver::Courier;
 pub use self::deliver::Delivered;
@@ -26,6 +28,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::live::Health;
 use crate::domain::pull::PullState;
 use crate::domain::respond::journal::{Journal, Row};
+use crate::domain::thread::ThreadKey;
 use crate::forge::locate::ForgeChoice;
 use crate::forge::{self, Forge};
 use crate::judge::asker::{Asker, Unanswered};
@@ -59,6 +62,7 @@ pub trait User: Send {
     fn ask(&mut self, rows: &[Row]) -> Vec<(usize, Choice)>;
 }
 
+#[derive(Default)]
 pub struct Table {
     pub number: u64,
     /// `None` when an earlier run is only being finished.
@@ -69,6 +73,10 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// How many outdated threads were left out.
     pub outdated: usize,
+    /// The unresolved threads that were left out because the author had the last word.
+    pub answered_by_author: Vec<ThreadKey>,
+    pub by_model: bool,
+    pub is_dry_run: bool,
 }
 
 pub enum Ended {
@@ -113,7 +121,7 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
             .into_iter()
             .filter(|row| delivered.replies.iter().any(|posted| posted.thread == row.key()))
             .collect();
-        let table = Table { number, health: None, mends_build: false, rebases: false, rows, outdated: 0 };
+        let table = Table { number, rows, ..Table::default() };
         return Ok(Ended::Responded(Box::new(Responded {
             table,
             delivered,
@@ -136,9 +144,8 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
             .progress
             .notice("Going on with the run that waited for answers. `--restart` reads the pull request again.")
     });
-    let read =
-        || Situation::read(forge.as_mut(), git, number, model.is_some()).map(|situation| (situation, Spent::default()));
-    let (situation, spent) = resumed.map_or_else(read, Ok)?;
+    let read = || Situation::read(forge.as_mut(), git, number).map(|situation| (situation, Spent::default()));
+    let (mut situation, spent) = resumed.map_or_else(read, Ok)?;
     if !only_looks {
         if situation.live.pull.state != PullState::Open {
             return Err(Error::failed(
@@ -147,6 +154,9 @@ pub fn respond(project: &Project, options: &Options, user: &mut dyn User) -> Res
             ));
         }
         Branch::of(git, &situation.live)?;
+        if model.is_some() && options.overrides.allows(BUILD, true) {
+            situation.read_logs(forge.as_mut(), project.progress);
+        }
     }
     let mut asker = (model.zip(pause.as_ref())).map(|((judging, store), pause)| {
         Asker::new(&judging.judge, store, &pause.mailbox, judging.budget, project.progress)

@@ -29,7 +29,7 @@ pub struct Workshop<'a> {
     pub situation: &'a Situation,
     pub changed: &'a [ChangedFile],
     pub withheld: &'a GlobSet,
-    pub is_guarded: &'a dyn Fn(&str) -> bool,
+    pub is_guarded: &'a (dyn Fn(&str) -> bool + Sync),
     pub mends_build: bool,
     pub rebases: bool,
     pub verify: Option<&'a str>,
@@ -56,7 +56,7 @@ impl Workshop<'_> {
         let wanted: Vec<(&Item, &Row)> =
             items.iter().copied().zip(rows).filter(|(_, row)| row.class().is_fix()).collect();
         let (onto, mends_build) =
-            (onto.as_ref().filter(|_| self.rebases), self.mends_build && self.situation.failing().next().is_some());
+            (onto.as_ref().filter(|_| self.rebases), self.mends_build && self.situation.broken().next().is_some());
         let mut draft = Draft::default();
         if wanted.is_empty() && onto.is_none() && !mends_build {
             return Ok(draft);

@@ -10,7 +10,7 @@ use super::triage::Triage;
 use super::{Options, Table, User};
 use crate::domain::error::{Error, Result};
 use crate::domain::promotion::plan::Class;
-use crate::domain::respond::items::{Item, items};
+use crate::domain::respond::items::{AuthorsWord, Item, items};
 use crate::domain::respond::journal::{Delivery, Journal, Reading, Row};
 use crate::domain::respond::paths::is_guarded;
 use crate::domain::scope;
@@ -107,6 +107,12 @@ impl Session<'_> {
             rebases: options.overrides.allows(REBASE, by_model),
             rows: open.iter().zip(readings).map(row).collect(),
             outdated: closed.iter().filter(|item| item.is_outdated && !item.is_answered).count(),
+            answered_by_author: (closed.iter())
+                .filter(|item| item.authors_word == Some(AuthorsWord::Answer) && !item.is_outdated)
+                .map(|item| item.key)
+                .collect(),
+            by_model,
+            is_dry_run: options.dry_run,
         };
         self.user.present(&table);
         if options.dry_run {

@@ -2,16 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use crate::domain::body::Body;
 use crate::domain::hunk::Spot;
 use crate::domain::listing::ChangedFile;
 use crate::domain::pull::Post;
+use crate::domain::respond::comment::Comment;
 use crate::domain::respond::items::Item;
 use crate::domain::review::anchor::locate;
 use crate::domain::text::printable;
 use crate::judge::questions::excerpt::line;
 
 const MAX_REPLIES: usize = 10;
+const MAX_BLOCKS: usize = 5;
 const MAX_BLOCK_LINES: usize = 80;
 
 pub fn place(item: &Item) -> String {
@@ -35,26 +36,34 @@ pub fn thread(item: &Item, wanted: impl Fn(&Post) -> bool) -> String {
         };
         text += &format!("on this {state}: {}\n", line(&spot.code(), 600));
     }
-    text += &said("reviewer", &item.point, 3000);
+    if !item.lead.is_empty() {
+        text += &format!("listed under: {}\n", line(&item.lead, 300));
+    }
+    text += &said("reviewer", &item.said, 3000);
     let later = if item.others.is_empty() { &item.aftermath } else { &item.others };
     for post in later.iter().skip(later.len().saturating_sub(MAX_REPLIES)).filter(|post| wanted(post)) {
-        text += &said(if post.author == item.post.author { "reviewer" } else { "reply" }, &post.body, 800);
+        text += &said(if post.author == item.post.author { "reviewer" } else { "reply" }, &item.read(post), 800);
     }
     text
 }
 
-fn said(speaker: &str, markdown: &str, limit: usize) -> String {
-    let Body { prose, suggestion, code_blocks, .. } = Body::parse(markdown);
-    // A comment that is all table, or all folded away, would otherwise be shown as nothing.
-    let prose = if prose.is_empty() && suggestion.is_none() && code_blocks.is_empty() { markdown } else { &prose };
+/// All that can be seen of it and of the `wanted` replies, to find the names of files in.
+pub fn all_words(item: &Item, wanted: impl Fn(&Post) -> bool) -> String {
+    let replies = item.others.iter().filter(|post| wanted(post)).map(|post| item.read(post));
+    let texts = [item.said.clone()].into_iter().chain(replies);
+    let texts = texts.flat_map(|said| [said.words].into_iter().chain(said.code_blocks).chain(said.suggestion));
+    texts.fold(item.lead.clone(), |all, text| all + "\n" + &text)
+}
+
+fn said(speaker: &str, Comment { words, code_blocks, suggestion }: &Comment, limit: usize) -> String {
     let blocks = code_blocks
         .iter()
-        .take(3)
+        .take(MAX_BLOCKS)
         .map(|code| ("with this code", code))
         .chain(suggestion.iter().map(|code| ("with this suggestion block", code)));
     let rows =
         |code: &str| code.lines().take(MAX_BLOCK_LINES).map(|row| format!("|{}\n", printable(row))).collect::<String>();
-    format!("{speaker}: {}\n", line(prose, limit))
+    format!("{speaker}: {}\n", line(words, limit))
         + &blocks.map(|(label, code)| format!("{label}:\n{}", rows(code))).collect::<String>()
 }
 

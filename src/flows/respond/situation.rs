@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::error::{Error, Result};
-use crate::domain::live::{Build, BuildState, Health, LivePull};
+use crate::domain::live::{Build, Health, LivePull};
+use crate::domain::progress::Progress;
 use crate::domain::respond::build_log;
 use crate::domain::text::one_line;
 use crate::forge::Forge;
@@ -24,19 +25,18 @@ pub struct Situation {
     pub health: Health,
     /// The relevant part of each failing build's log, by its name.
     pub logs: BTreeMap<String, String>,
+    /// A run that waits for answers asks for them once, so that its question stays put.
+    #[serde(default)]
+    has_asked_for_logs: bool,
     /// Where the base branch is now, if the pull request conflicts with it.
     pub onto: Option<String>,
 }
 
 impl Situation {
-    pub fn read(forge: &mut dyn Forge, git: &Git, number: u64, wants_logs: bool) -> Result<Self> {
+    pub fn read(forge: &mut dyn Forge, git: &Git, number: u64) -> Result<Self> {
         let (live, health) = (forge.live(number)?, forge.health(number)?);
         pull_refs::fetch(git, &live)?;
-        let mut situation = Self { live, health, logs: BTreeMap::new(), onto: None };
-        let jobs = situation.failing().filter_map(|build| Some((build.name.clone(), build.job?)));
-        for (name, job) in jobs.take(if wants_logs { MAX_LOGS } else { 0 }).collect::<Vec<_>>() {
-            situation.logs.extend(forge.log(job)?.map(|log| (name, build_log::relevant(&log, LOG_BYTES))));
-        }
+        let mut situation = Self { live, health, logs: BTreeMap::new(), has_asked_for_logs: false, onto: None };
         if situation.health.is_mergeable == Some(false) {
             // A forge gives the base as of the last push, and the conflict is with what came after.
             let LivePull { repository, base, .. } = &situation.live;
@@ -52,8 +52,25 @@ impl Situation {
         Ok(situation)
     }
 
-    pub fn failing(&self) -> impl Iterator<Item = &Build> {
-        self.health.builds.iter().filter(|build| build.state == BuildState::Failing)
+    /// The comments can be answered without them, so a fault here stops nothing.
+    pub fn read_logs(&mut self, forge: &mut dyn Forge, progress: &dyn Progress) {
+        if std::mem::replace(&mut self.has_asked_for_logs, true) {
+            return;
+        }
+        let jobs = self.broken().filter_map(|build| Some((build.name.clone(), build.job?)));
+        for (name, job) in jobs.take(MAX_LOGS).collect::<Vec<_>>() {
+            match forge.log(job) {
+                Ok(log) => self.logs.extend(log.map(|log| (name, build_log::relevant(&log, LOG_BYTES)))),
+                Err(error) => {
+                    progress.notice(&format!("The log of `{}` cannot be fetched: {error}.", one_line(&name)));
+                    break;
+                }
+            }
+        }
+    }
+
+    pub fn broken(&self) -> impl Iterator<Item = &Build> {
+        self.health.builds.iter().filter(|build| build.is_broken())
     }
 }
 

@@ -1,9 +1,9 @@
 //! Has a model establish the facts about each comment, and works out its score from them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
+use super::conventions::Conventions;
 use super::shown;
-use crate::domain::body::Body;
 use crate::domain::error::Result;
 use crate::domain::listing::{self, ChangedFile};
 use crate::domain::live::LivePull;
@@ -12,9 +12,8 @@ use crate::domain::respond::items::Item;
 use crate::domain::respond::journal::Reading;
 use crate::domain::respond::paths::{self, CODEOWNERS};
 use crate::domain::respond::rubric::{Facts, Sum};
-use crate::domain::rules::rules_in;
 use crate::domain::secrets;
-use crate::domain::standing::Standing;
+use crate::domain::symbols::is_test;
 use crate::domain::text::{clip, one_line};
 use crate::domain::thread::{Source, ThreadKey};
 use crate::flows::lookup::Code;
@@ -29,7 +28,6 @@ use crate::repo::base_rules::BaseRules;
 
 const CODE_BYTES: usize = 7000;
 const DIFF_BYTES: usize = 24_000;
-const MAX_RULES: usize = 12;
 const MAX_EARLIER: usize = 6;
 
 pub struct Triage<'a> {
@@ -48,14 +46,17 @@ struct Listed<'a> {
     refusals: Vec<String>,
 }
 
+/// The telling words of each item.
+type Words = HashMap<ThreadKey, BTreeSet<String>>;
+
 impl Triage<'_> {
     pub fn estimate(&self, asker: &Asker, items: &[&Item]) -> Result<Spent> {
-        asker.estimate_unanswered(&items.iter().map(|item| self.question(item, asker).0).collect::<Vec<_>>())
+        asker.estimate_unanswered(&self.questions(items, asker).0)
     }
 
     /// `None` for one that was not judged.
     pub fn read(&self, asker: &mut Asker, items: &[&Item]) -> Result<Vec<Option<Reading>>> {
-        let (questions, listed): (Vec<_>, Vec<_>) = items.iter().map(|item| self.question(item, asker)).unzip();
+        let (questions, listed) = self.questions(items, asker);
         let answers = self.code.ask(asker, "Reading the comments", &questions)?;
         let owners = CODEOWNERS.iter().find_map(|path| self.subject.base.read(path)).unwrap_or_default();
         let sum = |at: usize, answer: &Answer| self.sum(items[at], &listed[at], answer, &owners);
@@ -100,7 +101,7 @@ impl Triage<'_> {
         let was_made_inline = twin.is_some_and(|twin| {
             item.key.source == Source::Review && twin.key.source == Source::Line && twin.review == item.review
         });
-        let is_changed = |path: &&String| self.subject.files.iter().any(|file| file.path() == *path);
+        let may_be_named = |path: &&String| is_test(path) || self.subject.files.iter().any(|file| file.path() == *path);
         Reading {
             read_at: Some(self.live.head.commit.clone()),
             summary: words(&answer.summary, 100),
@@ -118,19 +119,32 @@ impl Triage<'_> {
             sum: Some(sum).filter(|_| answer.asks != Asks::Nothing && !was_made_inline),
             duplicate_of: twin.map(|twin| twin.key),
             suggestion_is_whole: answer.suggestion_is_whole(),
-            files: answer.files.iter().filter(is_changed).cloned().collect(),
+            files: answer.files.iter().filter(may_be_named).cloned().collect(),
         }
     }
 
-    fn question(&self, item: &Item, asker: &Asker) -> (TriageComment, Listed<'_>) {
-        let prose = Body::parse(&item.point).prose;
-        let words = Point::of_rule(&prose).words;
-        let shared = |text: &str| Point::of_rule(text).words.intersection(&words).count();
-        let (mut earlier, refusals) = (self.earlier(item, &shared), self.precedents.refusals_like(&prose, item.path()));
+    fn questions(&self, items: &[&Item], asker: &Asker) -> (Vec<TriageComment>, Vec<Listed<'_>>) {
+        if items.is_empty() {
+            return Default::default();
+        }
+        let mut conventions = Conventions::new(self.precedents, self.rules);
+        let words: Words = self.all.iter().map(|item| (item.key, Point::of_rule(&item.said.gist()).words)).collect();
+        let changed: Vec<&str> = self.subject.files.iter().map(ChangedFile::path).collect();
+        let question = |item: &&Item| {
+            let own = item.path().map(|path| [path]);
+            let rules = conventions.like(&words[&item.key], own.as_ref().map_or(&changed[..], |own| &own[..]));
+            self.question(item, &rules, &words, asker)
+        };
+        items.iter().map(question).unzip()
+    }
+
+    fn question(&self, item: &Item, rules: &[String], words: &Words, asker: &Asker) -> (TriageComment, Listed<'_>) {
+        let mut earlier = self.earlier(item, words);
         earlier.truncate(MAX_EARLIER);
+        let refusals = self.precedents.refusals_like(&item.said.gist(), item.path());
         let comments: Vec<String> = earlier
             .iter()
-            .map(|other| format!("({}) {}", shown::place(other), line(&Body::parse(&other.point).prose, 300)))
+            .map(|other| format!("({}) {}", shown::place(other), line(&other.said.gist(), 300)))
             .collect();
         let points: Vec<String> = refusals.iter().map(|refusal| refusal.text.clone()).collect();
         let code = self.code_for(item, asker.judge.max_input_bytes / 2);
@@ -138,13 +152,13 @@ impl Triage<'_> {
             &self.subject.summary,
             &code,
             &shown::thread(item, |_| true),
-            [&self.conventions(item, &shared), &comments, &points],
+            [rules, &comments, &points],
         );
         (question, Listed { earlier, refusals: refusals.iter().map(|refusal| refusal.url.clone()).collect() })
     }
 
     /// The comments before it that are on the same lines or share its words.
-    fn earlier(&self, item: &Item, shared: &impl Fn(&str) -> usize) -> Vec<&Item<'_>> {
+    fn earlier(&self, item: &Item, words: &Words) -> Vec<&Item<'_>> {
         let line = |item: &Item| item.spot.as_ref().and_then(|spot| spot.line).unwrap_or(0);
         let before = self.all.iter().take_while(|other| other.key != item.key);
         let mut alike: Vec<(usize, ThreadKey, &Item)> = before
@@ -153,7 +167,7 @@ impl Triage<'_> {
             })
             .map(|other| {
                 (
-                    shared(&other.point)
+                    words[&other.key].intersection(&words[&item.key]).count()
                         + 3 * usize::from(item.path().is_some() && line(other).abs_diff(line(item)) <= 3),
                     other.key,
                     other,
@@ -165,27 +179,6 @@ impl Triage<'_> {
         alike.into_iter().map(|(.., other)| other).collect()
     }
 
-    /// The adopted lessons and the written rules for its files that are most like it.
-    fn conventions(&self, item: &Item, shared: &impl Fn(&str) -> usize) -> Vec<String> {
-        let paths: Vec<&str> =
-            item.path().map_or_else(|| self.subject.files.iter().map(ChangedFile::path).collect(), |path| vec![path]);
-        let lessons = self
-            .precedents
-            .lessons_for(&paths)
-            .into_iter()
-            .filter(|ranked| ranked.assessment.standing == Standing::Adopted);
-        let mut all: Vec<String> =
-            lessons.map(|ranked| format!("(a lesson) {}", line(ranked.lesson.rule(), 300))).collect();
-        let written = self.rules.reaching(&paths).into_iter().flat_map(|(path, text)| rules_in(path, text));
-        all.extend(written.map(|rule| format!("({}) {}", line(&rule.file, 100), line(&rule.text, 300))));
-        if all.len() > MAX_RULES {
-            all.retain(|rule| shared(rule) > 0);
-            all.sort_by_cached_key(|rule| std::cmp::Reverse(shared(rule)));
-            all.truncate(MAX_RULES);
-        }
-        all
-    }
-
     /// Around a line comment; for a review body, the diff, starting with the files that it names.
     fn code_for(&self, item: &Item, room: usize) -> String {
         if let Some(spot) = &item.spot {
@@ -195,7 +188,8 @@ impl Triage<'_> {
             return around.unwrap_or_else(|| "The file is gone.\n".to_owned());
         }
         let paths: Vec<String> = self.subject.files.iter().map(|file| file.path().to_owned()).collect();
-        let named: BTreeSet<&str> = paths::named_in(&item.point, &paths).into_iter().map(|(path, _)| path).collect();
+        let words = shown::all_words(item, |_| false);
+        let named: BTreeSet<&str> = paths::named_in(&words, &paths).into_iter().map(|(path, _)| path).collect();
         let mut files: Vec<&ChangedFile> =
             self.subject.files.iter().filter(|file| !self.code.withheld.is_match(file.path())).collect();
         files.sort_by_key(|file| !named.contains(file.path()));

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::excerpt::line;
 use super::wants::{self, Curious, Want};
 use crate::domain::respond::edit::Edit;
-use crate::domain::respond::reply::promises_follow_up;
+use crate::domain::respond::promises::promises_follow_up;
 use crate::domain::review::anchor::without_gutter;
 use crate::domain::thread::vocabulary;
 use crate::judge::question::{Question, Tier, list, number, object, one_of, text, word};

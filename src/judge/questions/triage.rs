@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::wants::{self, Curious, Want};
-use crate::domain::respond::reply::promises_follow_up;
+use crate::domain::respond::promises::promises_follow_up;
 use crate::domain::respond::rubric::{Grounding, Type};
 use crate::domain::thread::vocabulary;
 use crate::judge::question::{Question, Tier, list, number, object, one_of, text, within, word, yes, yes_or_no};

@@ -36,6 +36,7 @@ pub struct Build {
     pub word: &'static str,
     pub summary: String,
     pub is_status: bool,
+    pub workflow: &'static str,
     pub log: Option<String>,
 }
 

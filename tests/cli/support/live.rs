@@ -16,7 +16,7 @@
 //! ```
 //!
 //! It is a `GitHub` too, so `world.sync` sees what was posted, and `script` and `operations` work. The operations are
-//! `Live`, `MoreLive`, `Health`, `OpenFrom`, `Forks`, `Diff`, `Log`, `Download`, `Review`, `Reply` and `Comment`. The
+//! `Live`, `MoreLive`, `Health`, `Workflows`, `OpenFrom`, `Forks`, `Diff`, `Log`, `Download`, `Review`, `Reply` and `Comment`. The
 //! token is `sam`'s, unless `log_in` says otherwise. Time starts on the day before the world's `PRECEDENT_NOW`.
 
 use std::ops::Deref;
@@ -169,6 +169,11 @@ impl<'a> LivePull<'a> {
     /// A check run of Actions on the present head. `word` is a conclusion, such as `FAILURE`, or `IN_PROGRESS`.
     pub fn build(self, name: &str, word: &'static str, log: Option<&str>) -> Self {
         self.report(Build { name: name.into(), word, log: log.map(str::to_owned), ..Build::default() })
+    }
+
+    /// As `build`, with no log, in a workflow of this name.
+    pub fn job(self, workflow: &'static str, name: &str, word: &'static str) -> Self {
+        self.report(Build { name: name.into(), word, workflow, ..Build::default() })
     }
 
     /// A commit status on the present head: `SUCCESS`, `PENDING`, `FAILURE` or `ERROR`.

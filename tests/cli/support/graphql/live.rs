@@ -48,6 +48,15 @@ impl Graph<'_> {
         json!({"state": pull.state(), "mergeable": mergeable, "commits": commits})
     }
 
+    pub(super) fn workflows(&self) -> Value {
+        self.nodes(|id| {
+            let mut builds = self.state.pulls.iter().flat_map(|pull| &pull.change).flat_map(|change| &change.builds);
+            let name = builds.find(|build| build.id.to_string() == id)?.workflow;
+            let run = json!({"event": "pull_request", "workflow": {"id": name, "name": name}});
+            Some(json!({"id": id, "checkSuite": {"workflowRun": run}}))
+        })
+    }
+
     pub(super) fn open_from(&self) -> Value {
         let is_from = |change: &Change| !change.is_closed && self.call.variables["branch"] == change.branch;
         let open: Vec<&Pull> =
@@ -94,7 +103,7 @@ fn context(build: &Build) -> Value {
     }
     let is_done = !["QUEUED", "IN_PROGRESS"].contains(word);
     json!({
-        "__typename": "CheckRun", "databaseId": id, "name": name, "title": null, "summary": summary,
+        "__typename": "CheckRun", "id": id.to_string(), "databaseId": id, "name": name, "title": null, "summary": summary,
         "status": if is_done { "COMPLETED" } else { word }, "conclusion": is_done.then_some(word),
         "checkSuite": {"app": {"slug": "github-actions"}},
     })

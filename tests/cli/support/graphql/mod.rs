@@ -38,6 +38,7 @@ pub fn answer(state: &State, call: &Call) -> Value {
         "Live" => graph.about_pull(|pull| graph.live(pull)),
         "MoreLive" => json!({"data": {"node": graph.more_live()}}),
         "Health" => graph.about_pull(|pull| graph.health(pull)),
+        "Workflows" => graph.workflows(),
         "OpenFrom" => graph.open_from(),
         "Forks" => graph.forks(),
         "Reactions" => graph.reactions(),
