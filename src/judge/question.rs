@@ -24,6 +24,8 @@ pub trait Question: Sync {
     const TIER: Tier;
     /// Our words. Other people's go only into `input`.
     const INSTRUCTIONS: &'static str;
+    /// Lists that an answer may leave out, since a judge that was written before them does not know them.
+    const OPTIONAL_LISTS: &'static [&'static str] = &[];
 
     fn schema() -> Value;
     fn input(&self) -> &str;
@@ -54,6 +56,11 @@ pub trait Question: Sync {
             let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
             match values.next() {
                 Some(Ok(mut value)) if value.get(root_key).is_some() => {
+                    for name in Self::OPTIONAL_LISTS {
+                        if value[name].is_null() {
+                            value[name] = json!([]);
+                        }
+                    }
                     conform(&mut value, &schema, "the answer")?;
                     let answer = serde_json::from_value(value).map_err(|error| error.to_string())?;
                     return self.check(&answer).map(|()| answer);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, CHECK_DISK};
 use super::git::Git;
-use super::source_file;
+use super::source_file::{self, Unread};
 use super::workspace::Workspace;
 use crate::domain::error::{Error, OrFail, Result};
 use crate::domain::text::clip;
@@ -99,6 +99,30 @@ impl Scratch {
         source_file::read(&self.dir, path)
             .or_fail(format_args!("cannot edit {path}"), CHECK_DISK)?
             .rewrite(&self.dir, path, text)
+    }
+
+    /// Whether it is a plain file, of text or not, that no link leads to.
+    pub fn has_file(&self, path: &str) -> bool {
+        matches!(source_file::read(&self.dir, path), Ok(_) | Err(Unread::Binary | Unread::TooLarge))
+    }
+
+    /// Whether nothing is there, and no link or file is on the way to it.
+    pub fn is_vacant(&self, path: &str) -> bool {
+        matches!(source_file::read(&self.dir, path), Err(Unread::Absent))
+    }
+
+    pub fn is_ignored(&self, path: &str) -> bool {
+        !matches!(self.workspace.git.ask(&["check-ignore", "--quiet", "--no-index", "--", path]), Ok(None))
+    }
+
+    /// git is told of it at once, so that `reset` takes it away again.
+    pub fn create(&self, path: &str, text: &str) -> Result<()> {
+        files::write_atomic(&self.dir.join(path), text.as_bytes())?;
+        self.workspace.git.run(&["--literal-pathspecs", "add", "--force", "--", path]).map(drop)
+    }
+
+    pub fn delete(&self, path: &str) -> Result<()> {
+        fs::remove_file(self.dir.join(path)).or_fail(format_args!("cannot delete {path}"), CHECK_DISK)
     }
 
     /// Undoes every edit, and any rebase under way. What a build made stays.

@@ -30,6 +30,7 @@ mod report;
 mod resolution;
 mod respond_comments;
 mod respond_faults;
+mod respond_files;
 mod respond_fixes;
 mod respond_health;
 mod respond_triage;

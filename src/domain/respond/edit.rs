@@ -1,4 +1,4 @@
-//! An exact edit: a text that stands once in a file, and what takes its place.
+//! An exact edit: a text that stands once in a file and what takes its place, or a whole file that comes or goes.
 
 use std::ops::RangeInclusive;
 
@@ -11,8 +11,14 @@ pub struct Edit {
     pub path: String,
     /// In the text that it was made for.
     pub lines: RangeInclusive<u32>,
-    old: String,
-    new: String,
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Change {
+    Replace { old: String, new: String },
+    Create(String),
+    Delete,
 }
 
 impl Edit {
@@ -33,6 +39,19 @@ impl Edit {
                 .ok_or(format!("`old` is in {path} {} times, and not on line {line}", found.len()))?,
         };
         Ok(Self::at(path, text, at, &old, &new))
+    }
+
+    /// The error is for the judge.
+    pub fn creating(path: &str, text: &str) -> Result<Self, String> {
+        if text.contains(MASK) || text.contains('\0') {
+            return Err(format!("a new file must be plain text, without the mask {MASK}"));
+        }
+        let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        Ok(Self { path: path.to_owned(), lines: 1..=u32::MAX, change: Change::Create([text, end].concat()) })
+    }
+
+    pub fn deleting(path: &str) -> Self {
+        Self { path: path.to_owned(), lines: 1..=u32::MAX, change: Change::Delete }
     }
 
     /// A suggestion block, if the commented lines are still there and it is clear which they are.
@@ -72,11 +91,14 @@ impl Edit {
             end = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
         }
         let new = [&text[start..at], new, &text[at + old.len()..end]].concat();
-        Self { path: path.to_owned(), lines: lines_of(text, at, old), old: text[start..end].to_owned(), new }
+        let change = Change::Replace { old: text[start..end].to_owned(), new };
+        Self { path: path.to_owned(), lines: lines_of(text, at, old), change }
     }
 
+    /// `None` unless it is a replacement that fits.
     pub fn apply(&self, text: &str) -> Option<String> {
-        stands_once(text, &self.old).then(|| text.replacen(&self.old, &self.new, 1))
+        let Change::Replace { old, new } = &self.change else { return None };
+        stands_once(text, old).then(|| text.replacen(old, new, 1))
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

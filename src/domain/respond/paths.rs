@@ -16,6 +16,14 @@ pub fn is_guarded(path: &str) -> bool {
     ci.is_match(path) || is_own_file(path)
 }
 
+/// A relative path in one spelling, which means the same on every system and to git.
+pub fn is_plain(path: &str) -> bool {
+    let is_name = |name: &str| {
+        pattern!(r"^[\w.@+$(\[][\w.@+$()\[\] -]*$").is_match(name) && !name.ends_with(['.', ' ']) && name.len() <= 200
+    };
+    path.len() <= 400 && path.split('/').all(|name| is_name(name) && !name.eq_ignore_ascii_case(".git"))
+}
+
 /// The files that a text names, by their path or by an ending that only one has, each with the line that it gives.
 pub fn named_in<'a>(text: &str, files: &'a [String]) -> Vec<(&'a str, Option<u32>)> {
     let mut named: Vec<(&str, Option<u32>)> = Vec::new();
@@ -57,6 +65,16 @@ mod tests {
         let files = ["a/mod.rs", "b/mod.rs", "b/pay.py", "Makefile"].map(String::from);
         let text = "See mod.rs, `pay.py`, the Makefile, ../../etc/passwd and /home/runner/work/a/mod.rs:12.";
         assert_eq!(named_in(text, &files), [("b/pay.py", None), ("Makefile", None), ("a/mod.rs", Some(12))]);
+    }
+
+    #[test]
+    fn a_plain_path_has_one_spelling_and_stays_inside() {
+        assert!(["a.py", "app/[id]/my page.tsx", ".gitignore"].into_iter().all(is_plain));
+        for path in
+            ["", "/a", "../a", "a/./b", "a//b", "a/", ".GIT/config", ".git./x", "git~1/x", "a\\b", "c:a", "a\nb"]
+        {
+            assert!(!is_plain(path), "{path}");
+        }
     }
 
     #[test]

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::reach::{Place, Reach, Site};
 use super::shown;
 use super::situation::Situation;
 use crate::domain::error::Result;
 use crate::domain::listing::ChangedFile;
 use crate::domain::promotion::plan::Class;
 use crate::domain::pull::{Association, Post};
-use crate::domain::respond::edit::Edit;
+use crate::domain::respond::edit::{Change, Edit};
 use crate::domain::respond::items::Item;
 use crate::domain::respond::journal::Row;
 use crate::domain::respond::paths::named_in;
+use crate::domain::symbols::is_test;
 use crate::domain::text::{clip, one_line};
 use crate::domain::thread::ThreadKey;
 use crate::flows::lookup::Code;
@@ -22,9 +24,6 @@ use crate::repo::scratch::Scratch;
 
 /// Comments on the same lines are fixed one after another, in up to so many rounds.
 const MAX_WAVES: usize = 4;
-const MAX_FILES: usize = 30;
-const FILES_SHOWN: usize = 4;
-const CODE_BYTES: usize = 16_000;
 
 pub struct Fix {
     /// `None` for the build.
@@ -43,15 +42,13 @@ pub struct Fixer<'a> {
     /// The scratch worktree's code.
     pub code: &'a Code<'a>,
     pub tracked: Vec<String>,
-    pub is_guarded: &'a dyn Fn(&str) -> bool,
+    pub is_guarded: &'a (dyn Fn(&str) -> bool + Sync),
     pub fixes: Vec<Fix>,
     pub failures: Vec<Failure>,
 }
 
 /// Edits with the words for the reply, or why there are none.
 type Proposal = Result<(Vec<Edit>, String), String>;
-/// The files that may be edited, each with the line to show.
-type Places = Vec<(String, u32)>;
 
 impl Fixer<'_> {
     pub fn mend_build(&mut self, asker: &mut Asker, situation: &Situation, changed: &[ChangedFile]) -> Result<()> {
@@ -73,18 +70,14 @@ impl Fixer<'_> {
             self.failures.push((None, "there is no log to go by".to_owned()));
             return Ok(());
         }
-        let mut places: Places = named_in(&request, &self.tracked)
-            .into_iter()
-            .map(|(path, line)| (path.to_owned(), line.unwrap_or(1)))
-            .collect();
-        places.extend(
-            changed
-                .iter()
-                .map(|file| (file.path().to_owned(), file.diff.changed_positions().first().copied().unwrap_or(1))),
-        );
-        places.retain(|(path, _)| !(self.is_guarded)(path));
-        let questions = [self.question(&places, &request, asker)];
-        match proposal(&questions[0], self.code.ask(asker, "Mending the build", &questions)?.pop().flatten()) {
+        let named = named_in(&request, &self.tracked).into_iter();
+        let changed = changed.iter().map(|file| (file.path(), file.diff.changed_positions().first().copied()));
+        // A build is never mended by deleting what fails.
+        let places = named.chain(changed).map(|(path, line)| place(path, line, false));
+        let reach = Reach::new(self.site(), places, String::new(), false);
+        let questions = [reach.question(&request, asker.judge.max_input_bytes)];
+        let proposed = proposal(&questions[0], self.code.ask(asker, "Mending the build", &questions)?.pop().flatten());
+        match proposed {
             Ok((edits, says)) if !edits.is_empty() => {
                 self.accept(Fix { thread: None, edits, says, rides_on: Vec::new() }).map(drop)?
             }
@@ -131,9 +124,12 @@ impl Fixer<'_> {
 
     /// Edits that were already made are not made twice. The judge had seen only the first `seen` fixes.
     fn fix(&self, item: &Item, row: &Row, (edits, says): (Vec<Edit>, String), seen: usize) -> Fix {
-        let places = if edits.is_empty() { self.places(item, row) } else { Vec::new() };
+        let places = if edits.is_empty() { self.reach(item, row).places } else { Vec::new() };
         let serves = |earlier: &Fix| match edits.is_empty() {
-            true => earlier.edits.iter().any(|edit| places.iter().any(|(path, _)| *path == edit.path)),
+            true => earlier
+                .edits
+                .iter()
+                .any(|edit| item.path() == Some(&edit.path) || places.iter().any(|place| place.path == edit.path)),
             false => earlier.edits == edits,
         };
         let rides_on: Vec<usize> =
@@ -157,19 +153,29 @@ impl Fixer<'_> {
         let mut proposals: Vec<_> =
             items.iter().map(|each| suggested(each).ok_or_else(|| needs_model(each.1))).collect();
         let Some(asker) = asker else { return Ok(proposals) };
-        let (mut open, mut questions) = (Vec::new(), Vec::new());
+        let mut reaches = Vec::new();
         for (at, (item, row)) in items.iter().enumerate() {
-            match self.places(item, row) {
+            let is_deleted = |path| self.fixes.iter().any(|fix| fix.edits.contains(&Edit::deleting(path)));
+            match (self.reach(item, row), item.path()) {
                 _ if proposals[at].is_ok() => {}
-                places if places.is_empty() => {
-                    proposals[at] = Err("it refers to no plain text file that may be edited".to_owned())
+                (_, Some(path)) if is_deleted(path) => {
+                    proposals[at] = match row.reading.duplicate_of {
+                        Some(_) => Ok((Vec::new(), "the file is gone.".to_owned())),
+                        None => Err("another fix deletes its file".to_owned()),
+                    }
                 }
-                places => {
-                    let request = shown::thread(item, |post| may_steer(item, post));
-                    questions.push(self.question(&places, &request, asker));
-                    open.push(at);
+                (reach, Some(_)) if reach.places.is_empty() => {
+                    proposals[at] = Err("it refers to no plain file that may be edited".to_owned())
                 }
+                (reach, _) => reaches.push((at, reach)),
             }
+        }
+        let (mut open, mut questions) = (Vec::new(), Vec::new());
+        for (at, reach) in &reaches {
+            let item = items[*at].0;
+            let request = shown::thread(item, |post| may_steer(item, post));
+            questions.push(reach.question(&request, asker.judge.max_input_bytes));
+            open.push(*at);
         }
         for ((at, question), answer) in
             open.into_iter().zip(&questions).zip(self.code.ask(asker, "Writing fixes", &questions)?)
@@ -179,62 +185,69 @@ impl Fixer<'_> {
         Ok(proposals)
     }
 
-    /// Its own file, those that it names, and the changed ones that the judge found it to be about.
-    fn places(&self, item: &Item, row: &Row) -> Places {
-        let own = item.spot.iter().filter_map(|spot| {
-            let file = ChangedFile::untouched(&spot.path, self.scratch.read(&spot.path)?);
-            Some((spot.path.clone(), *shown::lines_now(spot, &file).start()))
+    /// Its own file, those that it names, and the changed files and tests that the judge found it to be about.
+    fn reach(&self, item: &Item, row: &Row) -> Reach<'_> {
+        let own = item.spot.iter().map(|spot| {
+            let file = self.scratch.read(&spot.path).map(|text| ChangedFile::untouched(&spot.path, text));
+            place(&spot.path, file.map(|file| *shown::lines_now(spot, &file).start()), true)
         });
-        let words: String = item
-            .others
-            .iter()
-            .filter(|post| may_steer(item, post))
-            .fold(item.point.clone(), |words, post| words + " " + &post.body);
-        let named =
-            named_in(&words, &self.tracked).into_iter().map(|(path, line)| (path.to_owned(), line.unwrap_or(1)));
-        let mut places: Places =
-            own.chain(named).chain(row.reading.files.iter().map(|path| (path.clone(), 1))).collect();
-        let is_allowed = |path: &str| row.triaged.confirmed || !(self.is_guarded)(path);
-        places.retain(|(path, _)| is_allowed(path) && self.tracked.contains(path) && self.scratch.read(path).is_some());
-        places
+        let words = shown::all_words(item, |post| may_steer(item, post));
+        let named = named_in(&words, &self.tracked).into_iter().map(|(path, line)| place(path, line, true));
+        let found = row.reading.files.iter().filter(|path| !is_test(path) || !(self.is_guarded)(path));
+        let found = found.map(|path| place(path, None, !is_test(path)));
+        Reach::new(self.site(), own.chain(named).chain(found), words, row.triaged.confirmed)
     }
 
-    fn question(&self, places: &Places, request: &str, asker: &Asker) -> WriteFix {
-        let (mut files, mut code) = (BTreeMap::new(), String::new());
-        let room = CODE_BYTES.min(asker.judge.max_input_bytes / 2) / places.len().clamp(1, FILES_SHOWN);
-        for (path, number) in places.iter().filter(|(path, _)| !self.code.withheld.is_match(path)) {
-            let Some(text) = self.scratch.read(path).filter(|_| files.len() < MAX_FILES && !files.contains_key(path))
-            else {
-                continue;
-            };
-            if files.len() < FILES_SHOWN {
-                code += &ChangedFile::untouched(path, text.clone()).around(&(*number..=*number), room);
-            }
-            files.insert(path.clone(), text);
+    fn site(&self) -> Site<'_> {
+        Site {
+            scratch: self.scratch,
+            tracked: &self.tracked,
+            withheld: &self.code.withheld,
+            is_guarded: self.is_guarded,
         }
-        WriteFix::new(&code, request, files)
     }
 
     fn accept(&mut self, fix: Fix) -> Result<bool> {
         let applies = apply(self.scratch, &fix.edits)?;
-        self.fixes.extend(applies.then_some(fix));
+        if applies {
+            let created = fix.edits.iter().filter(|edit| matches!(edit.change, Change::Create(_)));
+            self.tracked.extend(created.map(|edit| edit.path.clone()));
+            self.fixes.push(fix);
+        }
         Ok(applies)
     }
+}
+
+fn place(path: &str, line: Option<u32>, may_go: bool) -> Place {
+    Place { path: path.to_owned(), line: line.unwrap_or(1), may_go }
 }
 
 /// Makes all of the edits, or none.
 pub fn apply(scratch: &Scratch, edits: &[Edit]) -> Result<bool> {
     let mut texts: BTreeMap<&str, String> = BTreeMap::new();
     for edit in edits {
-        let text = texts.remove(&*edit.path).or_else(|| scratch.read(&edit.path));
-        let Some(edited) =
-            text.and_then(|text| edit.apply(&text)).filter(|edited| scratch.can_hold(&edit.path, edited))
-        else {
-            return Ok(false);
+        let fits = match edit.change {
+            Change::Create(_) => scratch.is_vacant(&edit.path),
+            Change::Delete => scratch.has_file(&edit.path),
+            Change::Replace { .. } => {
+                let text = texts.remove(&*edit.path).or_else(|| scratch.read(&edit.path));
+                let edited = text.and_then(|text| edit.apply(&text)).filter(|it| scratch.can_hold(&edit.path, it));
+                edited.map(|edited| texts.insert(&edit.path, edited)).is_some()
+            }
         };
-        texts.insert(&edit.path, edited);
+        if !fits {
+            return Ok(false);
+        }
     }
-    texts.iter().try_for_each(|(path, text)| scratch.write(path, text)).map(|()| true)
+    texts.iter().try_for_each(|(path, text)| scratch.write(path, text))?;
+    for Edit { path, change, .. } in edits {
+        match change {
+            Change::Create(text) => scratch.create(path, text)?,
+            Change::Delete => scratch.delete(path)?,
+            Change::Replace { .. } => {}
+        }
+    }
+    Ok(true)
 }
 
 /// Anyone can reply in a thread, and what a passer-by says must not shape the fix.
@@ -243,7 +256,7 @@ fn may_steer(item: &Item, post: &Post) -> bool {
 }
 
 fn proposal(question: &WriteFix, answer: Option<Answer>) -> Proposal {
-    let answer = answer.ok_or("the fix was not judged")?;
+    let answer = answer.ok_or("the judge gave no answer that could be used")?;
     let says = clip(&one_line(&answer.reply), 600);
     match answer.verdict {
         Verdict::Cannot => Err(format!("the judge could not fix it: {says}")),

@@ -5,6 +5,7 @@ mod decisions;
 mod deliver;
 mod fixes;
 mod prepare;
+mod reach;
 mod rebase;
 mod session;
 mod shown;

@@ -1,12 +1,13 @@
 //! Which exact edits settle this comment, or mend this build?
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::excerpt::line;
 use super::wants::{self, Curious, Want};
+use crate::domain::pattern;
 use crate::domain::respond::edit::Edit;
 use crate::domain::respond::promises::promises_follow_up;
 use crate::domain::review::anchor::without_gutter;
@@ -17,10 +18,20 @@ vocabulary! {
     Verdict { Fixed = "fixed", Already = "already", Cannot = "cannot" }
 }
 
-pub struct WriteFix {
+/// Keeps an answer that has gone astray from filling the repository.
+const MAX_NEW_FILES: usize = 10;
+
+/// What one fix may touch. Each error is for the judge.
+pub trait Bounds: Sync {
+    /// The text of a file that may be edited.
+    fn editable(&self, path: &str) -> Result<String, String>;
+    fn may_create(&self, path: &str) -> Result<(), String>;
+    fn may_delete(&self, path: &str) -> Result<(), String>;
+}
+
+pub struct WriteFix<'a> {
     input: String,
-    /// The files that may be edited, with their text.
-    files: BTreeMap<String, String>,
+    bounds: &'a dyn Bounds,
 }
 
 #[derive(Deserialize)]
@@ -28,6 +39,8 @@ pub struct Answer {
     #[serde(deserialize_with = "word")]
     pub verdict: Verdict,
     edits: Vec<Proposed>,
+    create: Vec<NewFile>,
+    delete: Vec<String>,
     pub reply: String,
     wants: Vec<Want>,
 }
@@ -40,46 +53,81 @@ struct Proposed {
     new: String,
 }
 
-impl WriteFix {
-    pub fn new(code: &str, request: &str, files: BTreeMap<String, String>) -> Self {
-        let names: String = files.keys().map(|path| line(path, 400) + "\n").collect();
-        Self {
-            input: format!("# Code\n\n{code}\n# The files that you may edit\n\n{names}\n# The request\n\n{request}"),
-            files,
-        }
+#[derive(Deserialize)]
+struct NewFile {
+    path: String,
+    text: String,
+}
+
+impl<'a> WriteFix<'a> {
+    /// `files` lists what `bounds` allows.
+    pub fn new(code: &str, files: &str, request: &str, bounds: &'a dyn Bounds) -> Self {
+        let input = format!("# Code\n\n{code}\n# The files that you may edit\n\n{files}\n# The request\n\n{request}");
+        Self { input, bounds }
     }
 
     /// The answer's edits, each checked to apply, and all of them together.
     pub fn edits(&self, answer: &Answer) -> Result<Vec<Edit>, String> {
+        if answer.verdict != Verdict::Fixed {
+            return Ok(Vec::new());
+        }
+        if answer.create.len() > MAX_NEW_FILES {
+            return Err(format!("a fix may create at most {MAX_NEW_FILES} files"));
+        }
+        let mut edits = self.replacements(answer)?;
+        let created = answer.create.iter().zip(1..).map(|(NewFile { path, text }, n): (_, usize)| {
+            let edit = self.bounds.may_create(path.trim()).and_then(|()| Edit::creating(path.trim(), text));
+            edit.map_err(|problem| format!("`create` {n}: {problem}"))
+        });
+        let deleted = answer.delete.iter().zip(1..).map(|(path, n): (_, usize)| {
+            let edit = self.bounds.may_delete(path.trim()).map(|()| Edit::deleting(path.trim()));
+            edit.map_err(|problem| format!("`delete` {n}: {problem}"))
+        });
+        for edit in created.chain(deleted) {
+            let edit = edit?;
+            let holds = |outer: &Edit, inner: &Edit| Path::new(&inner.path).starts_with(&outer.path);
+            if edits.iter().any(|other| holds(other, &edit) || holds(&edit, other)) {
+                return Err(format!("{} is named for two things", edit.path));
+            }
+            edits.push(edit);
+        }
+        Ok(edits)
+    }
+
+    fn replacements(&self, answer: &Answer) -> Result<Vec<Edit>, String> {
         let (mut edits, mut texts) = (Vec::<Edit>::new(), BTreeMap::new());
-        for (Proposed { path, line, old, new }, n) in
-            answer.edits.iter().filter(|_| answer.verdict == Verdict::Fixed).zip(1..)
-        {
-            let fault = |problem: String| format!("edit {n}: {problem}");
-            let (path, text) = self
-                .files
-                .get_key_value(path.trim())
-                .ok_or_else(|| fault("that is not a file that you may edit".into()))?;
-            let edit = Edit::new(path, text, &without_gutter(old), &without_gutter(new), *line).map_err(fault)?;
-            let so_far: &mut String = texts.entry(path).or_insert_with(|| text.clone());
+        for (Proposed { path, line, old, new }, n) in answer.edits.iter().zip(1..) {
+            let (path, fault) = (path.trim(), |problem: String| format!("edit {n}: {problem}"));
+            let text = self.bounds.editable(path).map_err(fault)?;
+            let edit = Edit::new(path, &text, &without_gutter(old), &without_gutter(new), *line).map_err(fault)?;
+            let so_far: &mut String = texts.entry(path).or_insert(text);
             *so_far =
                 edit.apply(so_far).ok_or_else(|| fault("it is too near an earlier edit; make them one".into()))?;
+            let says_it_is_gone = pattern!(r"(?i)\b(delet|remov|dropp)").is_match(&answer.reply);
+            if so_far.trim().is_empty() && says_it_is_gone && !answer.reply.contains("empt") {
+                return Err(fault(
+                    "it leaves an empty file; name the file in `delete`, or say that it is empty".into(),
+                ));
+            }
             edits.push(edit);
         }
         Ok(edits)
     }
 }
 
-impl Question for WriteFix {
+impl Question for WriteFix<'_> {
     type Answer = Answer;
     const KIND: &'static str = "write-fix";
     const TIER: Tier = Tier::Strong;
     const INSTRUCTIONS: &'static str = include_str!("fix.md");
+    const OPTIONAL_LISTS: &'static [&'static str] = &["create", "delete"];
 
     fn schema() -> Value {
         object([
             ("verdict", one_of(&["fixed", "already", "cannot"])),
             ("edits", list(object([("path", text()), ("line", number()), ("old", text()), ("new", text())]))),
+            ("create", list(object([("path", text()), ("text", text())]))),
+            ("delete", list(text())),
             ("reply", text()),
             ("wants", wants::schema()),
         ])
@@ -106,12 +154,12 @@ impl Question for WriteFix {
     }
 }
 
-impl Curious for WriteFix {
+impl Curious for WriteFix<'_> {
     fn wants(answer: &Answer) -> &[Want] {
         &answer.wants
     }
 
     fn with_more(&self, more: &str) -> Self {
-        Self { input: format!("{}{more}", self.input), files: self.files.clone() }
+        Self { input: format!("{}{more}", self.input), bounds: self.bounds }
     }
 }
