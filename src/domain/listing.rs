@@ -37,9 +37,25 @@ pub struct Row<'a> {
     pub follows_gap: bool,
 }
 
-/// Whether a listing has line `number` of the new side, beginning with `text`.
-pub fn shows_line(listing: &str, number: u32, text: &str) -> bool {
-    [' ', '+'].iter().any(|sign| listing.contains(&format!("\n{number}{sign}|{text}")))
+/// The lines of the new side that a listing has.
+pub struct ShownLines<'a>(Vec<(u32, &'a str)>);
+
+impl<'a> ShownLines<'a> {
+    pub fn of(listing: &'a str) -> Self {
+        let numbered = |row: &'a str| {
+            let (gutter, text) = row.split_once('|')?;
+            Some((gutter.strip_suffix([' ', '+'])?.parse().ok()?, text))
+        };
+        let mut rows: Vec<(u32, &str)> = listing.lines().filter_map(numbered).collect();
+        rows.sort_unstable();
+        Self(rows)
+    }
+
+    /// Whether one has this number, and begins with `text`.
+    pub fn has(&self, number: u32, text: &str) -> bool {
+        let next = self.0.get(self.0.partition_point(|row| *row < (number, text)));
+        next.is_some_and(|(at, row)| *at == number && row.starts_with(text))
+    }
 }
 
 impl ChangedFile {

@@ -50,9 +50,11 @@ fn name_of(node: &Node) -> Option<String> {
     named?.text().rsplit([':', '.']).next().map(str::to_owned)
 }
 
-/// The names that a line calls.
+/// The names of four letters or more that a line calls.
 pub fn calls(line: &str) -> impl Iterator<Item = &str> {
-    pattern!(r"\b([A-Za-z_]\w{3,})\(").captures_iter(line).map(|call| call.extract::<1>().1[0])
+    let before_brackets = line.split_inclusive('(').filter_map(|piece| piece.strip_suffix('('));
+    let names = before_brackets.filter_map(|piece| piece.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+    names.filter(|name| name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && name.chars().count() > 3)
 }
 
 pub fn is_comment(line: &str) -> bool {
@@ -84,5 +86,10 @@ mod tests {
             assert_eq!(definitions(path, text), [Definition { name: "pay".into(), lines }], "{path}");
         }
         assert_eq!(definitions("a.unknown", "fn pay() {}"), []);
+    }
+
+    #[test]
+    fn a_call_is_a_name_right_before_a_bracket() {
+        assert_eq!(Vec::from_iter(calls("x = shop.débit(len(_sum(a)), 9fine(), when (b), last")), ["débit", "_sum"]);
     }
 }

@@ -1,5 +1,6 @@
 //! What this team has accepted and argued down before, as far as it bears on a change.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -105,7 +106,7 @@ impl<'a> Precedents<'a> {
 
     /// Those that may be the same point as `words`, likeliest first.
     pub fn refusals_like(&self, words: &str, path: Option<&str>) -> Vec<&Refusal> {
-        let words = Point::of_rule(words).words;
+        let words = LazyCell::new(|| Point::of_rule(words).words);
         let likeness = |refusal: &Refusal| {
             let shared = refusal.words.intersection(&words).count() as f32;
             let is_same_file = path.is_some() && refusal.path.as_deref() == path;
@@ -138,8 +139,9 @@ impl<'a> Precedents<'a> {
         let told: HashSet<&ThreadKey> =
             lessons.iter().take(sources.len()).flat_map(|ranked| ranked.lesson.evidence.keys()).collect();
 
-        let added: HashSet<&str> =
-            files.iter().flat_map(|file| file.diff.added()).flat_map(|(_, row)| tokens::words(row)).collect();
+        let added: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
+            files.iter().flat_map(|file| file.diff.added()).flat_map(|(_, row)| tokens::words(row)).collect()
+        });
         let bearing = |settled: &Settled| {
             let spot = settled.thread.spot.as_ref()?;
             let nearness = paths

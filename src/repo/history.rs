@@ -1,9 +1,9 @@
 //! What git's log says about the files of a change. A history that cannot be read, as in a partial clone, is empty.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
-use super::change::{DIFF_OPTIONS, PATHS_PER_COMMAND};
+use super::change::DIFF_OPTIONS;
 use super::git::{Git, is_object_id};
 use crate::domain::diff::{self, Diff};
 use crate::domain::pattern;
@@ -20,8 +20,9 @@ const LOG: &[&str] = &[
     "--encoding=UTF-8",
     "--format=%x00%H%x00%as%x00%s%x00%b%x00",
 ];
-/// How far back fixes are looked for, in each batch of files.
-const MAX_FIXES: &str = "--max-count=150";
+/// How far back fixes are looked for: so many for each so many files.
+const MAX_FIXES: usize = 150;
+const FILES_PER_MAX_FIXES: usize = 50;
 
 #[derive(Debug, Clone)]
 pub struct Commit {
@@ -35,65 +36,143 @@ pub struct Commit {
 
 impl Commit {
     pub fn is_fix(&self) -> bool {
-        let is_fix = pattern!(r"(?i)\b((hot|bug)?fix(e[sd])?|revert|bug|crash|regression|CVE-\d+|vulnerability)\b");
+        let is_fix = pattern!(r"(?i-u)\b((hot|bug)?fix(e[sd])?|revert|bug|crash|regression|CVE-\d+|vulnerability)\b");
         let is_cosmetic = pattern!(
-            r"(?i)\b(typos?|spelling|format(ting)?|style|lint(er|ing)?|whitespace|indent\w*|comments?|docs?|merge)\b"
+            r"(?i-u)\b(typos?|spelling|format(ting)?|style|lint(er|ing)?|whitespace|indent\w*|comments?|docs?|merge)\b"
         );
         is_fix.is_match(&self.subject) && !is_cosmetic.is_match(&self.subject)
     }
 
     /// Its body on one line, without trailers and the subjects that a squash lists.
     pub fn explanation(&self) -> String {
-        one_line(&pattern!(r"(?im)^([\w-]+-(by|id):|\* |-{3,}).*$").replace_all(&self.body, ""))
+        match self.body.as_str() {
+            "" => String::new(),
+            body => one_line(&pattern!(r"(?im)^([\w-]+-(by|id):|\* |-{3,}).*$").replace_all(body, "")),
+        }
+    }
+
+    pub fn explains_itself(&self) -> bool {
+        self.is_fix() || !self.explanation().is_empty()
+    }
+
+    pub fn without_diff(&self) -> Self {
+        let [id, date, subject, body] = [&self.id, &self.date, &self.subject, &self.body].map(String::clone);
+        Self { id, date, subject, body, diff: Diff::default() }
+    }
+
+    fn from_fields(fields: &[&[u8]]) -> Option<Self> {
+        let fields: [&[u8]; 4] = *fields.first_chunk()?;
+        let [id, date, subject, body] = fields.map(|field| diff::decode(field).trim().to_owned());
+        is_object_id(&id).then(|| Self { id, date, subject, body, diff: Diff::default() })
+    }
+}
+
+/// The latest commits of many files, from one walk of the history.
+#[derive(Default)]
+pub struct Log {
+    commits: Vec<Commit>,
+    /// The positions of a file's commits, and whether each edited it rather than added or deleted it.
+    by_path: HashMap<String, Vec<(usize, bool)>>,
+    /// There may be older commits.
+    pub is_cut: bool,
+}
+
+impl Log {
+    pub fn read(git: &Git, base: &str, paths: &[&str], most: usize) -> Self {
+        let options =
+            ["-z", "--name-status", "--no-renames", "--no-relative", "--root", &format!("--max-count={most}")];
+        let printed = on_paths(git, &options, [base], paths);
+        let fields: Vec<&[u8]> = printed.split(|byte| *byte == 0).collect();
+        let (mut log, mut rest) = (Self::default(), &fields[..]);
+        while let [first, after @ ..] = rest {
+            rest = match (first.trim_ascii(), after) {
+                ([], _) => after,
+                ([status], [path, after @ ..]) => {
+                    let touch = log.commits.len().checked_sub(1).map(|at| (at, *status == b'M'));
+                    log.by_path.entry(diff::decode(path).into_owned()).or_default().extend(touch);
+                    after
+                }
+                _ => {
+                    log.commits.extend(Commit::from_fields(rest));
+                    rest.get(4..).unwrap_or_default()
+                }
+            };
+        }
+        Self { is_cut: log.commits.len() >= most, ..log }
+    }
+
+    /// Newest first.
+    pub fn of(&self, path: &str) -> impl Iterator<Item = &Commit> {
+        self.by_path.get(path).into_iter().flatten().map(|(at, _)| &self.commits[*at])
+    }
+
+    pub fn edits_of(&self, path: &str) -> impl Iterator<Item = &Commit> {
+        self.by_path.get(path).into_iter().flatten().filter(|(_, is_edit)| *is_edit).map(|(at, _)| &self.commits[*at])
     }
 }
 
 /// The commits that say they fix something in these files, newest first, with their changes to them.
 pub fn fixes(git: &Git, base: &str, paths: &[&str]) -> Vec<Commit> {
-    let wanted = ["--patch", MAX_FIXES, "-i", "-E", "--grep=fix|revert|bug|crash|regress|CVE-|vulnerab", base];
-    let batches = paths.chunks(PATHS_PER_COMMAND);
-    let mut commits: Vec<Commit> = batches
-        .flat_map(|paths| log(git, &[DIFF_OPTIONS, &["--unified=0"], &wanted, &["--"], paths].concat()))
-        .collect();
+    let most = format!("--max-count={}", MAX_FIXES * paths.len().div_ceil(FILES_PER_MAX_FIXES));
+    let wanted = ["--patch", "--unified=0", &most, "-i", "-E", "--grep=fix|revert|bug|crash|regress|CVE-|vulnerab"];
+    let mut commits = commits_in(&on_paths(git, &[DIFF_OPTIONS, &wanted].concat(), [base], paths));
     commits.retain(Commit::is_fix);
     commits
 }
 
-pub fn latest(git: &Git, base: &str, path: &str, count: usize) -> Vec<Commit> {
-    log(git, &[&format!("--max-count={count}"), base, "--", path])
+/// Newest first, each with its edits to these files.
+pub fn with_edits(git: &Git, ids: &BTreeSet<&str>, paths: &[&str]) -> Vec<Commit> {
+    if ids.is_empty() {
+        return Vec::new();
+    }
+    let options = [DIFF_OPTIONS, &["--no-walk", "--patch", "--unified=0", "--diff-filter=M"]].concat();
+    commits_in(&on_paths(git, &options, ids.iter().copied(), paths))
+}
+
+/// Newest first.
+pub fn described(git: &Git, ids: &BTreeSet<&str>) -> Vec<Commit> {
+    if ids.is_empty() { Vec::new() } else { commits_in(&log(git, &["--no-walk"], ids.iter().copied())) }
 }
 
 /// Oldest first.
 pub fn between(git: &Git, base: &str, head: &str, most: usize) -> Vec<Commit> {
-    log(git, &[&format!("--max-count={most}"), "--reverse", &format!("{base}..{head}"), "--"])
+    let wanted = [&format!("--max-count={most}"), "--reverse", &format!("{base}..{head}"), "--"];
+    commits_in(&git.bytes(&[LOG, &wanted].concat()).unwrap_or_default())
 }
 
-/// The commits that last wrote these lines, each with the text of its lines.
-pub fn blame(git: &Git, base: &str, path: &str, ranges: &[RangeInclusive<u32>]) -> Vec<(Commit, Vec<String>)> {
+/// The text of these lines, by the id of the commit that last wrote them.
+pub fn blame(git: &Git, base: &str, path: &str, ranges: &[RangeInclusive<u32>]) -> HashMap<String, Vec<String>> {
     let ranges: Vec<String> = ranges.iter().map(|lines| format!("-L{},{}", lines.start(), lines.end())).collect();
     let mut args = vec!["blame", "--porcelain", "-w", "--no-textconv", "--ignore-revs-file="];
     args.extend(ranges.iter().map(String::as_str).chain([base, "--", path]));
     let printed = (!ranges.is_empty()).then(|| git.ask(&args).ok()).flatten().flatten().unwrap_or_default();
-    let (mut written, mut commit) = (BTreeMap::<&str, Vec<String>>::new(), "");
+    let (mut written, mut commit) = (HashMap::<String, Vec<String>>::new(), "");
     for row in printed.lines() {
         match row.strip_prefix('\t') {
-            Some(text) => written.entry(commit).or_default().push(text.to_owned()),
+            Some(text) => written.entry(commit.to_owned()).or_default().push(text.to_owned()),
             None => commit = row.split(' ').next().filter(|id| id.len() >= 40 && is_object_id(id)).unwrap_or(commit),
         }
     }
-    if written.is_empty() {
-        return Vec::new();
-    }
-    let args: Vec<&str> = ["--no-walk"].into_iter().chain(written.keys().copied()).chain(["--"]).collect();
-    log(git, &args).into_iter().filter_map(|commit| Some((commit.clone(), written.remove(&*commit.id)?))).collect()
+    written
 }
 
-fn log(git: &Git, args: &[&str]) -> Vec<Commit> {
-    let printed = git.bytes(&[LOG, args].concat()).unwrap_or_default();
+fn on_paths<'a>(git: &Git, options: &[&str], commits: impl IntoIterator<Item = &'a str>, paths: &[&'a str]) -> Vec<u8> {
+    let paths: Vec<&str> =
+        paths.iter().copied().filter(|path| !path.is_empty() && !path.contains(['\n', '\r'])).collect();
+    // With no path, git would take all.
+    if paths.is_empty() { Vec::new() } else { log(git, options, commits.into_iter().chain(["--"]).chain(paths)) }
+}
+
+/// Commits and paths go by standard input, which has no limit on their number.
+fn log<'a>(git: &Git, options: &[&str], rows: impl Iterator<Item = &'a str>) -> Vec<u8> {
+    let input: String = rows.flat_map(|row| [row, "\n"]).collect();
+    git.feed(&[LOG, options, &["--stdin"]].concat(), input.as_bytes()).unwrap_or_default()
+}
+
+fn commits_in(printed: &[u8]) -> Vec<Commit> {
     let fields: Vec<&[u8]> = printed.split(|byte| *byte == 0).skip(1).collect();
     let commit = |fields: &[&[u8]]| {
-        let [id, date, subject, body] = [0, 1, 2, 3].map(|at| diff::decode(fields[at]).trim().to_owned());
-        is_object_id(&id).then(|| Commit { id, date, subject, body, diff: diff::parse(fields[4]).unwrap_or_default() })
+        Some(Commit { diff: diff::parse(fields[4]).unwrap_or_default(), ..Commit::from_fields(fields)? })
     };
     fields.chunks_exact(5).filter_map(commit).collect()
 }

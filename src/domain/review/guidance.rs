@@ -63,7 +63,7 @@ fn all_comments(text: &str) -> Vec<Comment> {
         match comments.last_mut().filter(|last| is_whole && last.lines.end() + 1 == number) {
             Some(last) => {
                 last.lines = *last.lines.start()..=number;
-                last.text = format!("{} {}", last.text, one_line(line));
+                last.text.extend([" ", &one_line(line)]);
             }
             None if is_whole || pattern!(r"\S\s+(//|#|/\*|--) \w").is_match(line) => {
                 comments.push(Comment { lines: number..=number, text: one_line(line) });
@@ -89,6 +89,10 @@ pub fn forbidden_edits(file: &ChangedFile, change: &[ChangedFile]) -> Vec<Concer
         let problem = "This generated file is edited, and nothing that it could be made from is. Generating it again would undo the edit.";
         let is_by_hand = !is_regenerated(file, before, change);
         return concern(line..=line, notice, 1..=u32::MAX, problem).filter(|_| is_by_hand).into_iter().collect();
+    }
+    // Few files have such a comment, and this tells at a fraction of the cost.
+    if !pattern!(r"(?i-u)(not|n't|never)\s+(manually\s+)?(edit|modify|change|touch|alter)").is_match(before) {
+        return Vec::new();
     }
     let keep_out = pattern!(
         r"(?ix) \b(do\snot|don't|never)\s(manually\s)?(edit|modify|change|touch|alter)

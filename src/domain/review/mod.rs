@@ -1,6 +1,7 @@
 //! What a review finds, and the rules by which it is placed, kept and posted.
 
 pub mod anchor;
+pub mod comeback;
 pub mod eligibility;
 pub mod guidance;
 pub mod increment;
@@ -10,6 +11,7 @@ pub mod sorting;
 
 use std::ops::RangeInclusive;
 
+use globset::GlobSet;
 use serde::{Deserialize, Deserializer};
 
 use self::anchor::Place;
@@ -29,14 +31,14 @@ pub struct Settings {
     pub threshold: u8,
     /// Post a note when nothing was found.
     pub no_issues_note: bool,
-    /// Globs of the files that no judge is shown.
+    /// The files that no judge is shown.
     #[serde(deserialize_with = "globs")]
-    pub skip: Vec<String>,
+    pub skip: GlobSet,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { threshold: 80, no_issues_note: true, skip: Vec::new() }
+        Self { threshold: 80, no_issues_note: true, skip: GlobSet::empty() }
     }
 }
 
@@ -45,9 +47,8 @@ fn percentage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error
     number.ok_or_else(|| serde::de::Error::custom("expected a number from 0 to 100"))
 }
 
-fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    let globs = Vec::deserialize(deserializer)?;
-    scope::compile(&globs).map(|_| globs).map_err(serde::de::Error::custom)
+fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {
+    scope::compile(&Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 /// A finding, from when an angle raises it until it is kept or dropped.

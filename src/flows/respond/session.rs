@@ -13,7 +13,6 @@ use crate::domain::promotion::plan::Class;
 use crate::domain::respond::items::{Item, items};
 use crate::domain::respond::journal::{Delivery, Journal, Reading, Row};
 use crate::domain::respond::paths::is_guarded;
-use crate::domain::scope;
 use crate::flows::lookup::Code;
 use crate::flows::precedents::Precedents;
 use crate::flows::project::Project;
@@ -69,11 +68,7 @@ impl Session<'_> {
         let rule_files = RuleFiles::new(&config.more_rule_files(&ledger));
         let (rules, threads) = (&BaseRules::read(&subject.base, &rule_files)?, project.threads()?);
         let precedents = &Precedents::new(&ledger, &people, &threads, Some(live.pull.number));
-        let code = &Code {
-            head: &subject.head,
-            changed: &subject.files,
-            withheld: scope::compile(&config.review.skip).unwrap_or_default(),
-        };
+        let code = &Code { head: &subject.head, changed: &subject.files, withheld: config.review.skip.clone() };
         let triage = Triage { live, subject, code, rules, precedents, all: &all };
         let mut readings: Vec<Option<Reading>> = open.iter().map(|item| self.known(item)).collect();
         if let Some(asker) = asker.as_deref_mut() {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::angles::Library;
 use super::claims::Raised;
+use super::past::Past;
 use super::reading::Plan;
 use super::scoring::{Scorer, Sifted};
 use super::{Reviewed, free, parts};
@@ -19,7 +20,7 @@ use crate::domain::review::said::Said;
 use crate::domain::review::sorting::{LOCK_FILE, reason_to_skip};
 use crate::domain::review::{Concern, Settings};
 use crate::domain::standing::Standing;
-use crate::domain::{scope, tokens};
+use crate::domain::tokens;
 use crate::flows::check::broken_checks;
 use crate::flows::lookup::Code;
 use crate::flows::precedents::Precedents;
@@ -71,13 +72,12 @@ impl<'a> Examination<'a> {
         };
         let paths: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
         let generated: HashSet<String> = subject.base.marked_generated(&paths).into_iter().collect();
-        let unwanted = scope::compile(&config.review.skip).unwrap_or_default();
         let mut readable = Vec::new();
         for file in &subject.files {
             let reason = reason_to_skip(file).or(generated.contains(file.path()).then_some("generated")).or(file
                 .diff
                 .touched_paths()
-                .any(|path| unwanted.is_match(path))
+                .any(|path| config.review.skip.is_match(path))
                 .then_some("`review.skip` in the config"));
             match reason {
                 Some(reason) => result.skipped.push(Skipped::new(file.path(), reason)),
@@ -156,15 +156,14 @@ impl<'a> Examination<'a> {
         let threads = project.threads()?;
         let precedents = &Precedents::new(self.ledger, &self.people, &threads, pull.map(|live| live.pull.number));
         let rules = &BaseRules::read(&subject.base, &self.rule_files)?;
-        let withheld = scope::compile(&self.settings.skip).unwrap_or_default();
-        let code = &Code { head: &subject.head, changed: &subject.files, withheld };
+        let code = &Code { head: &subject.head, changed: &subject.files, withheld: self.settings.skip.clone() };
         let room = asker.judge.max_input_bytes;
         let all: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
         // Orders in a changed rule file must not stand in the question that judges the code.
         let instructs = |path: &str| self.rule_files.has(path) || rules.has(path) || is_own_file(path);
         let parts = parts::split(&self.readable, &subject.summary, &all, instructs, room * 2 / 3);
-        let (git, before) = (&project.workspace.git, subject.before.commit());
-        let library = &Library { git, before, code, rules, precedents, room: room / 3 };
+        let past = subject.before.commit().map(|before| Past::read(&project.workspace.git, before, &self.readable));
+        let library = &Library { past, code, rules, precedents, room: room / 3 };
         let plan = Plan::new(&parts, library, asker)?;
         let mut sifted = Sifted { kept: std::mem::take(&mut self.result.kept), dropped: Vec::new() };
         if !only_estimate {

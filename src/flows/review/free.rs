@@ -55,6 +55,9 @@ pub fn suspicions(subject: &Subject, readable: &[&ChangedFile], git: &Git) -> Ve
 }
 
 fn brought_back(file: &ChangedFile, fixes: &[Commit]) -> Vec<Concern> {
+    if !fixes.iter().flat_map(|fix| &fix.diff.files).any(|changed| changed.path == file.path_before()) {
+        return Vec::new();
+    }
     let present: HashSet<String> = file.before.iter().flat_map(|text| text.lines()).map(one_line).collect();
     // A short or a routine line comes back by chance.
     let is_telling = |line: &str| {

@@ -5,6 +5,7 @@ mod claims;
 mod examine;
 mod free;
 mod parts;
+mod past;
 mod publish;
 mod reading;
 mod scoring;
@@ -142,7 +143,7 @@ impl Run<'_> {
         let (ledger, config) = self.judged_by(origin.base())?;
         let mut subject = Subject::local(&self.project.workspace, origin)?;
         self.resume(|pinned: BTreeMap<String, String>| subject.keep_to(&pinned).then_some(()))?;
-        self.finish(Examination::begin(self.project, &subject, None, &ledger, &config), &subject.digests())
+        self.finish(Examination::begin(self.project, &subject, None, &ledger, &config), || subject.digests())
     }
 
     fn pull(&mut self, forge: &mut dyn Forge, number: u64) -> Result<Ended> {
@@ -202,7 +203,7 @@ impl Run<'_> {
         {
             return declined(why);
         }
-        let mut ended = self.finish(examination, &pinned)?;
+        let mut ended = self.finish(examination, || &pinned)?;
         if let Ended::Reviewed(reviewed) = &mut ended {
             reviewed.problems.extend(lack);
             if let Some(store) = self.store.filter(|_| options.post) {
@@ -253,7 +254,7 @@ impl Run<'_> {
         Ok(Some(taken))
     }
 
-    fn finish(&mut self, examination: Examination, pinned: &impl Serialize) -> Result<Ended> {
+    fn finish<P: Serialize>(&mut self, examination: Examination, pinned: impl FnOnce() -> P) -> Result<Ended> {
         let (Some(mut asker), Some(pause)) = (self.asker.take(), self.pause) else {
             return Ok(Ended::Reviewed(Box::new(examination.without_model())));
         };
@@ -263,7 +264,7 @@ impl Run<'_> {
             return Ok(Ended::Estimated { files: reviewed.reviewed.len(), cost });
         }
         if asker.unanswered.is_waiting() {
-            pause.hold(pinned, asker.spent)?;
+            pause.hold(&pinned(), asker.spent)?;
             return Ok(Ended::Waiting(asker.unanswered.open));
         }
         pause.end();

@@ -1,9 +1,11 @@
 //! Splits a change into parts that each fit one question. Related files stay together, and nothing is cut.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
+use crate::domain::diff::Status;
 use crate::domain::listing::{self, ChangedFile, Reach, Row};
 use crate::domain::review::sorting::kinship;
 use crate::domain::symbols::{Definition, definitions, is_test};
@@ -17,13 +19,26 @@ const FOR_MANY_PARTS: Reach = REACHES[1];
 /// Past this, the widest reach costs more than it tells.
 const AMPLE_BYTES: usize = 24_000;
 const MAX_OTHERS_LISTED: usize = 40;
+/// So many names are looked up for a part.
+pub const MAX_SYMBOLS: usize = 25;
 
 pub struct Part<'a> {
     pub files: Vec<&'a ChangedFile>,
-    /// The functions and types that it changes.
+    /// The first functions and types that it changes, each once.
     pub symbols: Vec<String>,
     /// What all questions on this part start with.
     pub text: String,
+}
+
+impl Part<'_> {
+    fn take_names(&mut self, names: &[String], run: &[Row]) {
+        let words: HashSet<&str> = run.iter().flat_map(|row| tokens::words(row.text)).collect();
+        for name in names.iter().filter(|name| name.len() > 3 && words.contains(name.as_str())) {
+            if self.symbols.len() < MAX_SYMBOLS && !self.symbols.contains(name) {
+                self.symbols.push(name.clone());
+            }
+        }
+    }
 }
 
 /// `all` names every file of the change. Those that `stands_apart` never share a part with the others.
@@ -34,20 +49,24 @@ pub fn split<'a>(
     stands_apart: impl Fn(&str) -> bool,
     room: usize,
 ) -> Vec<Part<'a>> {
+    // The diff of a new file has all of it, so there is nothing to parse it for.
+    let functions =
+        |file: &ChangedFile| if file.diff.status == Status::Added { Vec::new() } else { file.definitions() };
     let mut files: Vec<(&ChangedFile, Vec<Definition>)> =
-        files.par_iter().map(|file| (*file, file.definitions())).collect();
+        files.par_iter().map(|file| (*file, functions(file))).collect();
     files.sort_by_cached_key(|(file, _)| (stands_apart(file.path()), kinship(file.path())));
-    let size = |reach: Reach| -> usize {
-        files.iter().flat_map(|(file, functions)| rows(file, functions, reach)).map(|row| row.size()).sum()
+    let fits = |(reach, limit): &(Reach, usize)| {
+        let mut rows = files.iter().flat_map(|(file, functions)| rows(file, functions, *reach));
+        rows.try_fold(*limit, |left, row| left.checked_sub(row.size())).is_some()
     };
-    let sizes = REACHES.map(size);
     let limits = [room.min(AMPLE_BYTES), room, room];
-    let reach = (0..REACHES.len()).find(|at| sizes[*at] <= limits[*at]).map_or(FOR_MANY_PARTS, |at| REACHES[at]);
+    let reach = REACHES.into_iter().zip(limits).find(fits).map_or(FOR_MANY_PARTS, |(reach, _)| reach);
 
     let mut parts: Vec<Part> = Vec::new();
     for (file, functions) in &files {
         let rows = rows(file, functions, reach);
-        let symbols = changed_symbols(file, functions);
+        // It takes a second parse, which a part that has its names can do without.
+        let symbols = LazyCell::new(|| changed_symbols(file, functions));
         for run in listing::split(&rows, room) {
             let section = format!("{}{}\n", file.heading(), listing::shown(run));
             let has_room = |part: &Part| {
@@ -60,8 +79,9 @@ pub fn split<'a>(
             if let Some(part) = parts.last_mut() {
                 part.files.push(file);
                 part.files.dedup_by(|a, b| std::ptr::eq(*a, *b));
-                let words: HashSet<&str> = run.iter().flat_map(|row| tokens::words(row.text)).collect();
-                part.symbols.extend(symbols.iter().filter(|name| words.contains(name.as_str())).cloned());
+                if part.symbols.len() < MAX_SYMBOLS && !symbols.is_empty() {
+                    part.take_names(&symbols, run);
+                }
                 part.text += &section;
             }
         }
@@ -73,7 +93,7 @@ pub fn split<'a>(
             0 => String::new(),
             count => format!("It also has {} not shown here: {}\n\n", counted(count, "file"), listed.join(", ")),
         };
-        part.text = format!("{summary}\n# The change\n\n{rest}{}", part.text);
+        part.text = [summary, "\n# The change\n\n", &rest, &part.text].concat();
     }
     parts
 }

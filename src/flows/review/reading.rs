@@ -1,5 +1,7 @@
 //! Has a model read a change from each angle, as far as the budget goes.
 
+use std::collections::HashSet;
+
 use super::angles::{Brief, Library};
 use super::claims::{self, Raised};
 use super::parts::Part;
@@ -52,10 +54,10 @@ impl<'a> Plan<'a> {
     }
 
     pub fn read(&self, library: &Library, asker: &mut Asker) -> Result<Read> {
-        let mut read = Read::default();
+        let (mut read, mut missed) = (Read::default(), HashSet::new());
         let mut miss = |part: usize, reason: &str| {
             for file in &self.parts[part].files {
-                if read.unread.iter().all(|skipped| skipped.path != file.path()) {
+                if missed.insert(file.path()) {
                     read.unread.push(Skipped::new(file.path(), reason));
                 }
             }

@@ -7,7 +7,7 @@ use super::examine::REPEAT;
 use crate::domain::body::Body;
 use crate::domain::error::Result;
 use crate::domain::finding::Angle;
-use crate::domain::listing::shows_line;
+use crate::domain::listing::ShownLines;
 use crate::domain::live::LivePull;
 use crate::domain::marker::Marker;
 use crate::domain::review::post::items_in;
@@ -175,7 +175,7 @@ impl Scorer<'_> {
             .with_file(&place.path, |file| Some(file.around(&place.lines, room.min(CODE_BYTES))))
             .unwrap_or_default();
         for (path, number) in &concern.related {
-            let is_shown = *path == place.path && shows_line(&code, *number, "");
+            let is_shown = *path == place.path && ShownLines::of(&code).has(*number, "");
             let more = (!is_shown).then(|| self.code.around(path, *number, (room / 4).min(RELATED_BYTES))).flatten();
             code.extend(more.map(|more| format!("\n{more}")));
         }

@@ -44,7 +44,7 @@ pub struct Related {
 
 impl ReviewChange {
     pub fn new(change: &str, angle: Angle, material: &str) -> Self {
-        Self { input: format!("{change}\n# Angle: {angle}\n\n{material}"), shared: change.len() }
+        Self { input: [change, &format!("\n# Angle: {angle}\n\n"), material].concat(), shared: change.len() }
     }
 }
 
