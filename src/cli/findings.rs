@@ -42,6 +42,7 @@ fn text(finding: &Finding) -> String {
     id.extend(
         judged.map(|detail| style(format!(" ({}, confidence {})", detail.angle, finding.confidence)).dim().to_string()),
     );
+    id.extend(finding.detail.as_ref().filter(|detail| !detail.on_changed_lines).map(|_| " on an unchanged line"));
     let mut text =
         format!("{}: {}{id}\n", style(format!("{}:{}", plain(&finding.path), finding.line)).bold(), level.bold());
     text += &hanging("  ", &plain(&finding.message));

@@ -13,7 +13,7 @@ use super::output::{Exit, Report, hanging, plain};
 use crate::domain::error::Result;
 use crate::domain::finding::{Finding, Level};
 use crate::domain::review::eligibility::Ineligible;
-use crate::domain::review::{Concern, Dropped};
+use crate::domain::review::{Concern, Dropped, checked_from};
 use crate::domain::text::counted;
 use crate::flows::review::{Ended, Options, Reviewed, Wanted, review};
 
@@ -94,6 +94,8 @@ fn report(reviewed: Reviewed, args: &ReviewArgs, by_model: bool) -> Report {
         "ineligible": reviewed.ineligible,
         "since": reviewed.since,
         "bug_scan": by_model && !reviewed.reviewed.is_empty(),
+        "angles": reviewed.angles,
+        "notices": reviewed.notices,
         "posted": reviewed.posted,
         "usage": judging::usage(reviewed.spent),
     });
@@ -142,7 +144,7 @@ fn summary(reviewed: &Reviewed, args: &ReviewArgs, by_model: bool) -> String {
         let _ = write!(text, " `--show-dropped` lists {} more, and why they fell.", dropped.len());
     }
     let _ = match by_model {
-        true => write!(text, "\nUsed {}.", reviewed.spent),
+        true => write!(text, "\n{}Used {}.", coverage(reviewed), reviewed.spent),
         false => write!(text, "\nNo bug scan ran, since that needs a model: pick one with `--judge`."),
     };
     let _ = match (reviewed.posted, reviewed.ineligible) {
@@ -155,12 +157,20 @@ fn summary(reviewed: &Reviewed, args: &ReviewArgs, by_model: bool) -> String {
     text
 }
 
+fn coverage(reviewed: &Reviewed) -> String {
+    checked_from(&reviewed.angles)
+        .iter()
+        .chain(&reviewed.notices)
+        .map(|sentence| hanging("", &plain(sentence)))
+        .collect()
+}
+
 fn obstacle(why: Ineligible) -> &'static str {
     match why {
         Ineligible::Closed => "the pull request is closed",
         Ineligible::Draft => "the pull request is a draft",
         Ineligible::Automated => "a bot opened the pull request",
-        Ineligible::Trivial => "what is new is trivial: a little prose, or lock files",
+        Ineligible::Trivial => "what is new is trivial: a little prose, or updated lock files",
         Ineligible::Reviewed => "this head has been reviewed",
     }
 }

@@ -81,7 +81,7 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
         .map(|job| suite.judge_lines(job.file, &job.readers, job.whole.as_ref().map(|whole| whole.text.as_str())))
         .collect();
 
-    let mut breaches = suite.judge_paths(&diff);
+    let mut breaches = suite.judge_paths(&Vec::from_iter(&diff.files));
     for (job, mut found) in jobs.iter().zip(judged) {
         if options.fix {
             match fix(workspace.worktree(), job, &found) {

@@ -23,7 +23,7 @@ pub struct Subject<'a> {
     pub files: Vec<ChangedFile>,
     /// What is not among `files`, and why.
     pub skipped: Vec<Skipped>,
-    /// All of a pull request, also when only its last push is reviewed.
+    /// All of a pull request, also when only its last push is reviewed. Empty for a local change.
     pub whole: Diff,
     /// Where the rules are read from.
     pub base: Snapshot<'a>,
@@ -94,14 +94,31 @@ impl<'a> Subject<'a> {
             )
         })?;
         let versions = [Version::Unknown, Version::Unknown, Version::Unknown];
-        Ok(Self { summary: summary(Some(pull), &[]), ..Self::new(workspace, diff, versions)? })
+        Ok(Self { whole: diff.clone(), summary: summary(Some(pull), &[]), ..Self::new(workspace, diff, versions)? })
     }
 
     fn new(workspace: &'a Workspace, diff: Diff, versions: [Version; 3]) -> Result<Self> {
         let [base, before, head] = versions.map(|version| Snapshot::new(workspace, version));
         let (base, before, head) = (base?, before?, head?);
-        let files = diff.files.iter().map(|file| with_texts(file.clone(), &before, &head)).collect();
-        Ok(Self { files, skipped: Vec::new(), whole: diff, base, before, head, since: None, summary: String::new() })
+        let files = diff.files.into_iter().map(|file| with_texts(file, &before, &head)).collect();
+        Ok(Self {
+            files,
+            skipped: Vec::new(),
+            whole: Diff::default(),
+            base,
+            before,
+            head,
+            since: None,
+            summary: String::new(),
+        })
+    }
+
+    /// Of all the change, and not only of its last push.
+    pub fn all_diffs(&self) -> Vec<&FileDiff> {
+        match self.since {
+            Some(_) => self.whole.files.iter().collect(),
+            None => self.files.iter().map(|file| &file.diff).collect(),
+        }
     }
 
     /// Tells whether a file's part in the change is as it was.

@@ -159,7 +159,7 @@ impl<'a> Asker<'a> {
     fn masked<Q: Question>(&self, at: usize, question: &Q) -> Fresh {
         let (shared, own) = question.input().split_at(question.shared_bytes());
         let shared = self.mask(shared);
-        let (shared_bytes, input) = (shared.len(), shared + &self.mask(own));
+        let (shared_bytes, input) = (shared.len(), [shared, self.mask(own)].concat());
         let key = digest::fingerprint(&(Q::INSTRUCTIONS, Q::schema(), &input, self.name(Q::TIER)));
         let key = if question.sample() == 0 { key } else { digest::fingerprint(&(key, question.sample())) };
         Fresh { at, key, input, shared_bytes }

@@ -85,6 +85,20 @@ impl Git {
         Ok(paths)
     }
 
+    /// The files that git does not track, ignored or not. Of a folder that has no tracked file only the name is given,
+    /// as it may be huge, unless it is among `opened`.
+    pub fn untracked_or_ignored(&self, opened: &[&str]) -> Result<Vec<String>> {
+        let mut paths = self.paths(&["ls-files", "-z", "--others", "--directory"])?;
+        let is_opened = |path: &mut String| path.ends_with('/') && opened.iter().any(|folder| path.starts_with(folder));
+        let folders: Vec<String> = paths.extract_if(.., is_opened).collect();
+        if !folders.is_empty() {
+            let mut args = vec!["--literal-pathspecs", "ls-files", "-z", "--others", "--"];
+            args.extend(folders.iter().map(String::as_str));
+            paths.extend(self.paths(&args)?);
+        }
+        Ok(paths)
+    }
+
     pub fn objects(&self) -> Result<Objects> {
         let mut command = self.command(&["cat-file", "--batch"]);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();

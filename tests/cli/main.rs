@@ -32,6 +32,7 @@ mod respond_faults;
 mod respond_fixes;
 mod respond_health;
 mod respond_triage;
+mod review_coverage;
 mod review_history;
 mod review_local;
 mod review_model;

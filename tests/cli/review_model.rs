@@ -1,5 +1,8 @@
 //! What `review` shows a model, and what code makes of its answers.
 
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::support::http::{Response, Server};
@@ -283,4 +286,24 @@ fn anthropic_is_told_to_cache_the_change_that_all_angles_share() {
     assert_eq!(rules, bugs);
     let shared = &rules["messages"][0]["content"][0];
     assert!(shared["cache_control"].is_object() && shared["text"].as_str().unwrap().contains(LEAK));
+}
+
+#[test]
+fn the_angles_are_asked_at_once_after_the_first_has_filled_the_cache() {
+    let world = shop_with(&[("CLAUDE.md", RULE)]).with("ANTHROPIC_API_KEY", "invented-key");
+    world.note("Charge a card once", &[]);
+    let (arrived, signal) = (Mutex::new(0), Condvar::new());
+    let (sender, overlaps) = std::sync::mpsc::channel();
+    let server = Server::http(None, move |_| {
+        let mut count = arrived.lock().unwrap();
+        *count += 1;
+        signal.notify_all();
+        // The second is held until the third comes. The limit only keeps a failure from hanging.
+        let (count, _) = signal.wait_timeout_while(count, Duration::from_secs(60), |count| *count == 2).unwrap();
+        sender.send(*count).unwrap();
+        let content = [json!({"type": "text", "text": r#"{"findings": [], "wants": []}"#})];
+        Some(Response::json(200, json!({"content": content, "stop_reason": "end_turn"})))
+    });
+    world.run(&["review", "--base", "main", "--judge", "anthropic", "--judge-url", &server.url()]).ok();
+    assert_eq!(Vec::from_iter(overlaps.try_iter()), [1, 3, 3]);
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::suite::{Member, Suite, is_own_file};
 use super::{Force, Hit, Source};
-use crate::domain::diff::{Diff, FileDiff, Status};
+use crate::domain::diff::{FileDiff, Status};
 use crate::domain::finding::{Finding, Level};
 use crate::domain::lesson::{Evidence, Lesson};
 use crate::domain::text::{clip, code_span};
@@ -56,7 +56,7 @@ impl Suite<'_> {
     }
 
     /// The `frozen` and `requires` checks, which look at the files that a change touches.
-    pub fn judge_paths(&self, diff: &Diff) -> Vec<Breach> {
+    pub fn judge_paths(&self, files: &[&FileDiff]) -> Vec<Breach> {
         let mut breaches = Vec::new();
         for member in self.members.iter().filter(|member| !member.compiled.reads_text()) {
             let Member { check, compiled, .. } = member;
@@ -70,7 +70,7 @@ impl Suite<'_> {
                 (true, _) => compiled.applies_to(file.old_path.as_ref().unwrap_or(&file.path)),
                 (false, _) => file.touched_paths().any(|path| compiled.applies_to(path)),
             };
-            let touched: Vec<&FileDiff> = (diff.files.iter().filter(is_covered))
+            let touched: Vec<&FileDiff> = (files.iter().copied().filter(is_covered))
                 .filter(|file| !is_own_file(&file.path) && !is_excused(file))
                 .collect();
             let breach = |files: &[&FileDiff], detail: &str| Breach {
@@ -81,7 +81,7 @@ impl Suite<'_> {
             if check.frozen {
                 breaches.extend(touched.chunks(1).map(|file| breach(file, "this file is not to be changed")));
             } else if !touched.is_empty()
-                && !diff.files.iter().flat_map(FileDiff::touched_paths).any(|path| compiled.is_satisfied_by(path))
+                && !files.iter().flat_map(|file| file.touched_paths()).any(|path| compiled.is_satisfied_by(path))
             {
                 let globs: Vec<String> = check.requires.iter().map(|glob| code_span(glob)).collect();
                 breaches.push(breach(&touched, &format!("nothing in {} changes", globs.join(" or "))));

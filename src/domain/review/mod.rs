@@ -3,12 +3,14 @@
 pub mod anchor;
 pub mod comeback;
 pub mod eligibility;
+pub mod generated;
 pub mod guidance;
 pub mod increment;
 pub mod post;
 pub mod said;
 pub mod sorting;
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use globset::GlobSet;
@@ -49,6 +51,23 @@ fn percentage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error
 
 fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {
     scope::compile(&Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+/// A sentence on what a model looked for.
+pub fn checked_from(angles: &BTreeSet<Angle>) -> Option<String> {
+    let sought = |angle: &Angle| match angle {
+        Angle::Check => "failed checks",
+        Angle::Rules => "broken rules",
+        Angle::Feedback => "points from earlier reviews",
+        Angle::History => "undone commits",
+        Angle::Comments => "conflicts with code comments",
+        Angle::Bugs => "bugs",
+    };
+    let sought: Vec<&str> = angles.iter().rev().map(sought).collect();
+    Some(match sought.split_last()? {
+        (only, []) => format!("Checked for {only}."),
+        (last, others) => format!("Checked for {} and {last}.", others.join(", ")),
+    })
 }
 
 /// A finding, from when an angle raises it until it is kept or dropped.

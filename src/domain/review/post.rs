@@ -1,11 +1,12 @@
 //! A review as it is posted: a numbered summary that holds every finding, and comments on the lines.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use super::eligibility::Pass;
 use super::said::fingerprints;
-use super::{Concern, Ground};
+use super::{Concern, Ground, checked_from};
 use crate::domain::diff::Diff;
 use crate::domain::finding::{Angle, Skipped};
 use crate::domain::live::InlineComment;
@@ -20,11 +21,13 @@ const MAX_SUGGESTION_BYTES: usize = 8000;
 /// GitHub times out on a review with many more.
 const MAX_INLINE: usize = 40;
 const MAX_SKIPPED_LISTED: usize = 15;
+const UNCHANGED: &str = ", on an unchanged line";
 const FOOTER: &str = "<sub>Reviewed by precedent. Reply to a finding, or give it 👍 or 👎: it learns what this team wants to hear.</sub>";
 
 pub struct Review<'a> {
     pub concerns: &'a [Concern],
     pub files_read: usize,
+    pub angles: &'a BTreeSet<Angle>,
     pub skipped: &'a [Skipped],
     /// The pull request's whole diff.
     pub diff: &'a Diff,
@@ -86,7 +89,10 @@ impl Review<'_> {
     fn opening(&self) -> String {
         let since = self.since.map(|head| format!(" in what was pushed since {head:.10}")).unwrap_or_default();
         let verdict = match (self.concerns.len(), self.pass.by_model) {
-            (0, true) => format!("No issues found{since}. A model read {}.", counted(self.files_read, "file")),
+            (0, true) => {
+                let checked = checked_from(self.angles).unwrap_or_default();
+                format!("No issues found{since}. A model read {}. {checked}", counted(self.files_read, "file"))
+            }
             (0, false) => format!("The checks found nothing{since}."),
             (count, _) => format!("Found {}{since}:", counted(count, "issue")),
         };
@@ -100,7 +106,9 @@ impl Review<'_> {
             None => self.with_context(&self.pass.head, &place.path, &place.lines),
         };
         let indent = " ".repeat(number.to_string().len() + 2);
-        format!("{number}. {}\n\n{indent}{link}\n\n", self.cited(concern))
+        let what = if concern.angle == Angle::Bugs && concern.kind.is_defect() { "bug in" } else { "in" };
+        let (file, aside) = (code_span(&clip(&place.path, 200)), if place.is_touched { "" } else { UNCHANGED });
+        format!("{number}. {} ({what} {file}{aside})\n\n{indent}{link}\n\n", self.cited(concern))
     }
 
     fn cited(&self, concern: &Concern) -> String {
@@ -148,9 +156,23 @@ impl Review<'_> {
     }
 }
 
-/// The findings that a summary of ours lists, each with its number and the link to its lines.
+/// The findings that a summary of ours lists, each with its number, its words as on the line, and the link to it.
 pub fn items_in(summary: &str) -> Vec<[&str; 3]> {
     let is_ours = Marker::of(summary).is_some_and(|marker| marker.kind == "review");
-    let items = pattern!(r"(?m)^(\d+)\. (.+?)\r?\n\r?\n +(\S+)").captures_iter(summary);
+    let item = pattern!(r"(?m)^(\d+)\. (.+?)(?: \((?:bug )?in (?:`[^`\n]+`|``.+``)[a-z, ]*\))?\r?\n\r?\n +(\S+)");
+    let items = item.captures_iter(summary);
     items.filter(|_| is_ours).map(|item| item.extract().1).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_is_read_without_the_name_of_its_file() {
+        let items = ["1. It fails (in `f`) twice. (bug in `a (b).py`, on an unchanged line)", "2. It leaks."];
+        let summary =
+            format!("{}{}", items.map(|item| format!("{item}\n\n   link\n\n")).concat(), Marker::new("review"));
+        assert_eq!(items_in(&summary), [["1", "It fails (in `f`) twice.", "link"], ["2", "It leaks.", "link"]]);
+    }
 }

@@ -1,6 +1,6 @@
 //! Which files of a change are worth a judge's reading, and in what order.
 
-use super::guidance::generated_notice;
+use super::generated;
 use crate::domain::diff::Status;
 use crate::domain::listing::ChangedFile;
 use crate::domain::pattern;
@@ -32,7 +32,7 @@ pub fn reason_to_skip(file: &ChangedFile) -> Option<&'static str> {
 fn is_marked_generated(file: &ChangedFile) -> bool {
     let text = if file.diff.status == Status::Added { &file.after } else { &file.before };
     let is_minified = |text: &str| text.len() > MINIFIED_LINE_BYTES * text.lines().count().max(2);
-    text.as_deref().is_some_and(|text| generated_notice(text).is_some() || is_minified(text))
+    text.as_deref().is_some_and(|text| generated::notice(text).is_some() || is_minified(text))
 }
 
 /// Files that sort together by this are related: those of one folder, and a test beside what it tests.

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::parts::{MAX_SYMBOLS, Part};
 use super::past::Past;
+use crate::domain::diff::Status;
 use crate::domain::finding::Angle;
 use crate::domain::listing::{ChangedFile, ShownLines};
-use crate::domain::review::guidance;
+use crate::domain::review::guidance::{self, Comment};
 use crate::domain::symbols::{self, is_documentation, is_test};
 use crate::domain::text::{one_line, printable};
 use crate::domain::{scope, tokens};
@@ -22,12 +23,18 @@ use crate::repo::snapshot::Match;
 const CALLERS_SHOWN: usize = 4;
 /// A name with more uses than this is too common to tell whose they are.
 const TOO_COMMON: usize = 80;
+/// For the comments that have no word of demand, in one file and in one part.
+const PLAIN_BYTES_PER_FILE: usize = 800;
+const PLAIN_BYTES: usize = 2400;
+const MAX_UNSHOWN_LISTED: usize = 40;
 
 /// What a question was about.
 pub struct Brief {
     pub part: usize,
     pub angle: Angle,
     pub sources: HashMap<String, Source>,
+    /// The files that it named without their text.
+    pub unshown: Vec<String>,
 }
 
 pub struct Library<'a> {
@@ -56,40 +63,54 @@ impl Library<'_> {
         ];
         all.extend(self.rules(part).into_iter().map(|material| plain(Angle::Rules, material)));
         all.retain(|(_, material, _)| !material.is_empty());
-        all.push(plain(Angle::Bugs, self.neighbours(part)));
+        all.extend((!part.files.is_empty()).then(|| plain(Angle::Bugs, self.neighbours(part))));
         let ask = |(angle, material, sources): (Angle, String, _)| {
-            (Brief { part: at, angle, sources }, ReviewChange::new(&part.text, angle, &material))
+            let unshown =
+                part.unshown.iter().filter(|_| angle == Angle::Rules).map(|file| file.path().to_owned()).collect();
+            (Brief { part: at, angle, sources, unshown }, ReviewChange::new(&part.text, angle, &material))
         };
         all.into_iter().map(ask).collect()
     }
 
     /// Whole, in as many questions as that takes.
     fn rules(&self, part: &Part) -> Vec<String> {
-        let paths: Vec<&str> = part.files.iter().flat_map(|file| file.diff.touched_paths()).collect();
+        let paths: Vec<&str> =
+            part.files.iter().chain(&part.unshown).flat_map(|file| file.diff.touched_paths()).collect();
         let files = self.rules.reaching(&paths);
         let rows = files
             .iter()
             .flat_map(|(path, text)| text.lines().filter(|row| !row.trim().is_empty()).map(move |row| (*path, row)));
+        let unshown = headings(&part.unshown);
         let material = |rows: Vec<(&str, &str)>| {
             let file = |rows: &[(&str, &str)]| {
                 let text: String = rows.iter().map(|(_, row)| format!("|{}\n", printable(row))).collect();
                 format!("## {}\n{text}\n", one_line(rows[0].0))
             };
-            rows.chunk_by(|a, b| a.0 == b.0).map(file).collect()
+            rows.chunk_by(|a, b| a.0 == b.0).map(file).collect::<String>() + &unshown
         };
         batches(rows.collect(), self.room, usize::MAX, |(_, row)| row.len() + 2).into_iter().map(material).collect()
     }
 
     fn comments(&self, part: &Part) -> String {
-        let each = self.room / 3 / part.files.len().clamp(1, 4);
-        let of_file = |file: &&ChangedFile| {
-            let rows = guidance::comments(file)
-                .into_iter()
-                .map(|comment| format!("{} |{}\n", comment.lines.start(), line(&comment.text, 700)));
-            let rows = fill(rows, each.max(1000));
+        let found: Vec<_> = part.files.iter().map(|file| guidance::comments(file)).collect();
+        if found.iter().all(|found| found.demands.is_empty() && found.related.is_empty()) {
+            return String::new();
+        }
+        let each = (self.room / 3 / part.files.len().clamp(1, 4)).max(1000);
+        let row = |comment: &Comment| format!("{} |{}\n", comment.lines.start(), line(&comment.text, 700));
+        let mut rows: Vec<String> = found.iter().map(|found| fill(found.demands.iter().map(row), each)).collect();
+        let mut left = PLAIN_BYTES.min(self.room.saturating_sub(rows.iter().map(String::len).sum()));
+        let related = found.iter().map(|found| &found.related).enumerate();
+        for (at, comments) in related.chain(found.iter().map(|found| &found.rest).enumerate()) {
+            let room = left.min(PLAIN_BYTES_PER_FILE).min(each.saturating_sub(rows[at].len()));
+            let more = fill(comments.iter().filter(|comment| comment.text.len() < room).map(row), room);
+            left -= more.len();
+            rows[at] += &more;
+        }
+        let section = |(file, rows): (&&ChangedFile, &String)| {
             (!rows.is_empty()).then(|| format!("## {}, numbered as before the change\n{rows}\n", one_line(file.path())))
         };
-        fill(part.files.iter().filter_map(of_file), self.room)
+        fill(part.files.iter().zip(&rows).filter_map(section), self.room)
     }
 
     /// The callers of what the change alters, and the definitions of what it newly calls.
@@ -129,6 +150,15 @@ impl Library<'_> {
         });
         fill(callers, self.room / 4) + &fill(definitions, self.room / 2)
     }
+}
+
+/// A rule can forbid adding, moving or changing a file, whatever is in it.
+fn headings(files: &[&ChangedFile]) -> String {
+    let mut files = files.to_vec();
+    files.sort_by_key(|file| file.diff.status == Status::Modified);
+    let rows: String = files.iter().take(MAX_UNSHOWN_LISTED).map(|file| file.heading()).collect();
+    let opening = "## Files of the change whose text is not shown\nIf one breaks a rule, give its path as the quote.\n";
+    if rows.is_empty() { rows } else { format!("{opening}{rows}") }
 }
 
 fn label(sources: Vec<(char, Source)>) -> (String, HashMap<String, Source>) {

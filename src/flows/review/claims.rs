@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::angles::Brief;
+use crate::domain::diff::Status;
 use crate::domain::finding::Angle;
 use crate::domain::lesson::LessonId;
 use crate::domain::review::anchor::{Place, find_words, locate};
-use crate::domain::review::guidance::is_lint_ignored;
+use crate::domain::review::guidance::{has_lint_ignore, is_lint_ignored};
 use crate::domain::review::{Concern, Dropped, Ground};
 use crate::domain::text::{clip, one_line, printable};
 use crate::flows::lookup::Code;
@@ -41,6 +42,10 @@ pub fn verify(claim: &Claim, brief: &Brief, code: &Code, rules: &BaseRules) -> R
         .find(|path| *path == typed || one_line(path) == typed)
         .unwrap_or(typed);
     let found = code.with_file(path, |file| {
+        if brief.unshown.iter().any(|unshown| unshown == path) {
+            let removed = (file.diff.status == Status::Deleted).then_some(1..=1);
+            return Some((false, Place { removed, ..Place::at(path, 1, "") }));
+        }
         let place = locate(file, &claim.quote, claim.line)?;
         Some((is_lint_ignored(file, &place.lines), place))
     });
@@ -55,31 +60,50 @@ pub fn verify(claim: &Claim, brief: &Brief, code: &Code, rules: &BaseRules) -> R
         ..concern(place)
     };
     let cited = match brief.angle {
-        Angle::Bugs | Angle::Check => return Ok(Raised { concern, cited: String::new() }),
-        Angle::Rules if is_ignored => Err("a lint-ignore comment covers the line"),
-        Angle::Rules => cited_in(rules.reaching(&[path]), claim, false)
-            .ok_or("the rule that it quotes is in no rule file for this path"),
+        Angle::Bugs | Angle::Check => Ok(None),
+        Angle::Rules => {
+            let file = code.changed.iter().find(|file| file.path() == path);
+            cited_in(rules.reaching(&[path, file.map_or(path, |file| file.path_before())]), claim, false)
+                .map(Some)
+                .ok_or("the rule that it quotes is in no rule file for this path")
+        }
         Angle::Comments => {
             let texts = code.changed.iter().filter_map(|file| Some((file.path_before(), file.before.as_deref()?)));
             let new = || code.changed.iter().filter_map(|file| Some((file.path(), file.after.as_deref()?))).collect();
             cited_in(texts.collect(), claim, false)
                 .or_else(|| cited_in(new(), claim, true))
+                .map(Some)
                 .ok_or("the comment that it quotes is not in the code")
         }
         Angle::History | Angle::Feedback => {
             let mut labels = claim.source.split(|c: char| !c.is_ascii_alphanumeric());
             let source = labels.find_map(|label| brief.sources.get(&label.to_uppercase())).cloned();
             let cited = source.map(|source| Cited { ground: source.ground, text: source.text, lesson: source.lesson });
-            cited.ok_or("it cites nothing that it was shown")
+            cited.map(Some).ok_or("it cites nothing that it was shown")
         }
     };
-    match cited {
-        Ok(Cited { ground, text, lesson }) => {
+    let cited = match cited {
+        Ok(Some(Cited { ground, text, lesson })) => {
             (concern.ground, concern.lesson) = (Some(ground), lesson);
-            Ok(Raised { concern, cited: text })
+            text
         }
-        Err(reason) => Err(concern.dropped(reason).into()),
+        Ok(None) => String::new(),
+        Err(reason) => return Err(concern.dropped(reason).into()),
+    };
+    if is_ignored && is_waived(&concern) {
+        return Err(concern.dropped("a lint-ignore comment covers the line").into());
     }
+    Ok(Raised { concern, cited })
+}
+
+/// Whether a lint-ignore comment answers it. It may be there for something else than a defect, so the scorer weighs
+/// those. Nor does it excuse itself from a rule against such comments.
+fn is_waived(concern: &Concern) -> bool {
+    let is_about_ignoring = match &concern.ground {
+        Some(Ground::Text { quote: words, .. } | Ground::Thread { says: words, .. }) => has_lint_ignore(words),
+        _ => false,
+    };
+    (concern.angle == Angle::Rules || !concern.kind.is_defect()) && !is_about_ignoring
 }
 
 /// In the file that the claim names, or else in any.

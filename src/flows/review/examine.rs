@@ -7,8 +7,9 @@ use super::claims::Raised;
 use super::past::Past;
 use super::reading::Plan;
 use super::scoring::{Scorer, Sifted};
-use super::{Reviewed, free, parts};
+use super::{Reviewed, free, notices, parts};
 use crate::domain::check::{Force, Suite, is_own_file};
+use crate::domain::diff::Status;
 use crate::domain::error::Result;
 use crate::domain::finding::Skipped;
 use crate::domain::ledger::Ledger;
@@ -44,6 +45,8 @@ pub struct Examination<'a> {
     rule_files: RuleFiles,
     /// The files that a judge may read.
     readable: Vec<&'a ChangedFile>,
+    /// Those of which it may know only the names.
+    unshown: Vec<&'a ChangedFile>,
     suspicions: Vec<Concern>,
     said: Said,
     /// What stands on the pull request is not to be found again.
@@ -72,14 +75,12 @@ impl<'a> Examination<'a> {
         };
         let paths: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
         let generated: HashSet<String> = subject.base.marked_generated(&paths).into_iter().collect();
-        let mut readable = Vec::new();
+        let (mut readable, mut unshown) = (Vec::new(), Vec::new());
         for file in &subject.files {
-            let reason = reason_to_skip(file).or(generated.contains(file.path()).then_some("generated")).or(file
-                .diff
-                .touched_paths()
-                .any(|path| config.review.skip.is_match(path))
-                .then_some("`review.skip` in the config"));
-            match reason {
+            let is_withheld = file.diff.touched_paths().any(|path| config.review.skip.is_match(path));
+            let reason = reason_to_skip(file).or(generated.contains(file.path()).then_some("generated"));
+            unshown.extend((reason.is_some() && !is_withheld).then_some(file));
+            match reason.or(is_withheld.then_some("`review.skip` in the config")) {
                 Some(reason) => result.skipped.push(Skipped::new(file.path(), reason)),
                 None => readable.push(file),
             }
@@ -98,6 +99,7 @@ impl<'a> Examination<'a> {
             settings: &config.review,
             rule_files,
             readable,
+            unshown,
             suspicions,
             said: Said::default(),
             avoids_repeats: false,
@@ -112,7 +114,10 @@ impl<'a> Examination<'a> {
 
     /// A change that a check objects to, that touches the rules, or that has files which nobody can read, never is.
     pub fn is_trivial(&self) -> bool {
-        let files = || self.subject.files.iter().filter(|file| reason_to_skip(file) != Some(LOCK_FILE));
+        // A lock file that comes or goes is a change of tools.
+        let is_update =
+            |file: &ChangedFile| file.diff.status == Status::Modified && reason_to_skip(file) == Some(LOCK_FILE);
+        let files = || self.subject.files.iter().filter(|file| !is_update(file));
         let is_plain = |file: &ChangedFile| {
             reason_to_skip(file).is_none() && !file.diff.touched_paths().any(|path| self.rule_files.has(path))
         };
@@ -161,10 +166,10 @@ impl<'a> Examination<'a> {
         let all: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
         // Orders in a changed rule file must not stand in the question that judges the code.
         let instructs = |path: &str| self.rule_files.has(path) || rules.has(path) || is_own_file(path);
-        let parts = parts::split(&self.readable, &subject.summary, &all, instructs, room * 2 / 3);
+        let parts = parts::split(&self.readable, &self.unshown, &subject.summary, &all, instructs, room * 2 / 3);
         let past = subject.before.commit().map(|before| Past::read(&project.workspace.git, before, &self.readable));
         let library = &Library { past, code, rules, precedents, room: room / 3 };
-        let plan = Plan::new(&parts, library, asker)?;
+        let plan = Plan::new(parts, library, asker)?;
         let mut sifted = Sifted { kept: std::mem::take(&mut self.result.kept), dropped: Vec::new() };
         if !only_estimate {
             let mut read = plan.read(library, asker)?;
@@ -180,6 +185,14 @@ impl<'a> Examination<'a> {
             }
             sifted.dropped.extend(read.dropped);
             self.result.skipped.extend(read.unread);
+            self.result.angles = read.angles;
+        }
+        if !self.result.angles.is_empty() && !asker.unanswered.is_waiting() {
+            let lacks = [
+                notices::untracked_rules(project, &self.rule_files, rules),
+                notices::nothing_learned(project, self.ledger, &threads),
+            ];
+            self.result.notices = lacks.into_iter().flatten().collect();
         }
         (self.result.kept, self.result.dropped) = (sifted.kept, sifted.dropped);
         let cost = plan.cost;

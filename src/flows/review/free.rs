@@ -22,7 +22,7 @@ pub fn checks(subject: &Subject, suite: &Suite) -> Vec<Concern> {
     let judge =
         |file: &ChangedFile| suite.judge_lines(&file.diff, &suite.readers_of(file.path()), file.after.as_deref());
     let mut breaches: Vec<Breach> = subject.files.par_iter().flat_map(judge).collect();
-    breaches.extend(suite.judge_paths(&subject.whole));
+    breaches.extend(suite.judge_paths(&subject.all_diffs()));
     let concern = |Breach { finding, hits, .. }: Breach| {
         let is_on_one_line = !hits.is_empty() && hits.iter().all(|hit| hit.lines == (finding.line..=finding.line));
         let place = Place::at(&finding.path, finding.line, finding.code.as_deref().unwrap_or_default());

@@ -4,13 +4,14 @@ mod angles;
 mod claims;
 mod examine;
 mod free;
+mod notices;
 mod parts;
 mod past;
 mod publish;
 mod reading;
 mod scoring;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ use super::pause::Pause;
 use super::project::Project;
 use super::subject::Subject;
 use crate::domain::error::{Error, Result};
-use crate::domain::finding::{Level, Skipped};
+use crate::domain::finding::{Angle, Level, Skipped};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::LessonId;
 use crate::domain::live::LivePull;
@@ -76,6 +77,10 @@ pub struct Reviewed {
     pub worst: Option<Level>,
     pub reviewed: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// Those from which a model read it.
+    pub angles: BTreeSet<Angle>,
+    /// What the model was not given, and how it can be.
+    pub notices: Vec<String>,
     /// With no model, the lessons that may apply.
     pub lessons: Vec<(LessonId, String)>,
     pub since: Option<String>,

@@ -22,8 +22,11 @@ const MAX_OTHERS_LISTED: usize = 40;
 /// So many names are looked up for a part.
 pub const MAX_SYMBOLS: usize = 25;
 
+#[derive(Default)]
 pub struct Part<'a> {
     pub files: Vec<&'a ChangedFile>,
+    /// Lock files, binaries and the like, which the `rules` angle judges by their names. One part has them all.
+    pub unshown: Vec<&'a ChangedFile>,
     /// The first functions and types that it changes, each once.
     pub symbols: Vec<String>,
     /// What all questions on this part start with.
@@ -44,6 +47,7 @@ impl Part<'_> {
 /// `all` names every file of the change. Those that `stands_apart` never share a part with the others.
 pub fn split<'a>(
     files: &[&'a ChangedFile],
+    unshown: &[&'a ChangedFile],
     summary: &str,
     all: &[&str],
     stands_apart: impl Fn(&str) -> bool,
@@ -74,7 +78,7 @@ pub fn split<'a>(
                     && stands_apart(part.files[0].path()) == stands_apart(file.path())
             };
             if !parts.last().is_some_and(has_room) {
-                parts.push(Part { files: Vec::new(), symbols: Vec::new(), text: String::new() });
+                parts.push(Part::default());
             }
             if let Some(part) = parts.last_mut() {
                 part.files.push(file);
@@ -85,6 +89,11 @@ pub fn split<'a>(
                 part.text += &section;
             }
         }
+    }
+    match parts.first_mut().filter(|part| !stands_apart(part.files[0].path())) {
+        Some(part) => part.unshown = unshown.to_vec(),
+        None if unshown.is_empty() => {}
+        None => parts.push(Part { unshown: unshown.to_vec(), ..Part::default() }),
     }
     for part in &mut parts {
         let others = all.iter().filter(|path| part.files.iter().all(|file| file.path() != **path));

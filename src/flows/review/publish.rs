@@ -1,5 +1,6 @@
 //! Posts a review, if the pull request still wants one.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::Reviewed;
@@ -59,11 +60,13 @@ impl Publication<'_> {
         }
         let link = |commit: &str, path: &str, lines| {
             let renamed = self.subject.files.iter().find(|file| file.path() == path && commit != self.pass.head);
-            forge.link(&now, commit, renamed.map_or(path, |file| file.path_before()), lines)
+            let path = renamed.map_or(path, |file| file.path_before());
+            forge.link(&now, commit, path, self.within_file(commit, path, lines))
         };
         let review = Review {
             concerns: &reviewed.kept,
             files_read: reviewed.reviewed.len(),
+            angles: &reviewed.angles,
             skipped: &reviewed.skipped,
             diff: &self.subject.whole,
             pass: self.pass,
@@ -96,6 +99,14 @@ impl Publication<'_> {
                 .map_err(|why| explain("the rest of the review", why))?;
         }
         Ok(is_complete)
+    }
+
+    /// A link has a line of context, which a file's last line lacks.
+    fn within_file(&self, commit: &str, path: &str, lines: RangeInclusive<u32>) -> RangeInclusive<u32> {
+        let Subject { head, before, base, .. } = self.subject;
+        let text = [head, before, base].into_iter().find(|it| it.commit() == Some(commit)).and_then(|it| it.read(path));
+        let last = text.and_then(|text| u32::try_from(text.lines().count()).ok()).unwrap_or(u32::MAX);
+        *lines.start()..=last.min(*lines.end()).max(*lines.start())
     }
 
     fn drop_overtaken(&self, now: &LivePull, reviewed: &mut Reviewed) -> Result<(), Error> {

@@ -1,12 +1,13 @@
 //! Has a model read a change from each angle, as far as the budget goes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::angles::{Brief, Library};
 use super::claims::{self, Raised};
 use super::parts::Part;
 use crate::domain::error::Result;
-use crate::domain::finding::Skipped;
+use crate::domain::finding::{Angle, Skipped};
+use crate::domain::listing::ChangedFile;
 use crate::domain::review::Dropped;
 use crate::judge::asker::Asker;
 use crate::judge::questions::review::ReviewChange;
@@ -16,7 +17,8 @@ use crate::judge::spending::Spent;
 const SCORING_SHARE: f64 = 0.3;
 
 pub struct Plan<'a> {
-    parts: &'a [Part<'a>],
+    /// The files of each part.
+    parts: Vec<Vec<&'a ChangedFile>>,
     briefs: Vec<Brief>,
     questions: Vec<ReviewChange>,
     over_budget: Vec<usize>,
@@ -30,16 +32,24 @@ pub struct Read {
     pub dropped: Vec<Dropped>,
     /// The files that were not read from every angle.
     pub unread: Vec<Skipped>,
+    /// Those from which a question was answered.
+    pub angles: BTreeSet<Angle>,
 }
 
 impl<'a> Plan<'a> {
     /// A part is read from all its angles or from none.
-    pub fn new(parts: &'a [Part<'a>], library: &Library, asker: &mut Asker) -> Result<Self> {
-        let mut plan =
-            Self { parts, briefs: Vec::new(), questions: Vec::new(), over_budget: Vec::new(), cost: Spent::default() };
+    pub fn new(parts: Vec<Part<'a>>, library: &Library, asker: &mut Asker) -> Result<Self> {
+        let mut plan = Self {
+            parts: Vec::new(),
+            briefs: Vec::new(),
+            questions: Vec::new(),
+            over_budget: Vec::new(),
+            cost: Spent::default(),
+        };
         let reserve = asker.spent.scaled(SCORING_SHARE);
-        for (at, part) in parts.iter().enumerate() {
-            let (briefs, questions): (Vec<_>, Vec<_>) = library.questions(at, part).into_iter().unzip();
+        for (at, part) in parts.into_iter().enumerate() {
+            let (briefs, questions): (Vec<_>, Vec<_>) = library.questions(at, &part).into_iter().unzip();
+            plan.parts.push(part.files);
             let cost = asker.estimate_unanswered(&questions)?.scaled(1.0 + SCORING_SHARE);
             if cost.calls == 0 || asker.affords(reserve.plus(plan.cost).plus(cost)) {
                 plan.cost = plan.cost.plus(cost);
@@ -56,7 +66,7 @@ impl<'a> Plan<'a> {
     pub fn read(&self, library: &Library, asker: &mut Asker) -> Result<Read> {
         let (mut read, mut missed) = (Read::default(), HashSet::new());
         let mut miss = |part: usize, reason: &str| {
-            for file in &self.parts[part].files {
+            for file in &self.parts[part] {
                 if missed.insert(file.path()) {
                     read.unread.push(Skipped::new(file.path(), reason));
                 }
@@ -69,6 +79,7 @@ impl<'a> Plan<'a> {
                 miss(brief.part, &format!("not judged from the {} angle", brief.angle));
                 continue;
             };
+            read.angles.insert(brief.angle);
             for claim in &answer.findings {
                 match claims::verify(claim, brief, library.code, library.rules) {
                     Ok(raised) => read.raised.push(raised),
