@@ -36,6 +36,8 @@ mod respond_files;
 mod respond_fixes;
 mod respond_health;
 mod respond_triage;
+mod review_coverage;
+mod review_history;
 mod review_local;
 mod review_model;
 mod review_posting;

@@ -22,7 +22,7 @@ pub fn checks(subject: &Subject, suite: &Suite) -> Vec<Concern> {
     let judge =
         |file: &ChangedFile| suite.judge_lines(&file.diff, &suite.readers_of(file.path()), file.after.as_deref());
     let mut breaches: Vec<Breach> = subject.files.par_iter().flat_map(judge).collect();
-    breaches.extend(suite.judge_paths(&subject.whole));
+    breaches.extend(suite.judge_paths(&subject.all_diffs()));
     let concern = |Breach { finding, hits, .. }: Breach| {
         let is_on_one_line = !hits.is_empty() && hits.iter().all(|hit| hit.lines == (finding.line..=finding.line));
         let place = Place::at(&finding.path, finding.line, finding.code.as_deref().unwrap_or_default());
@@ -55,6 +55,9 @@ pub fn suspicions(subject: &Subject, readable: &[&ChangedFile], git: &Git) -> Ve
 }
 
 fn brought_back(file: &ChangedFile, fixes: &[Commit]) -> Vec<Concern> {
+    if !fixes.iter().flat_map(|fix| &fix.diff.files).any(|changed| changed.path == file.path_before()) {
+        return Vec::new();
+    }
     let present: HashSet<String> = file.before.iter().flat_map(|text| text.lines()).map(one_line).collect();
     // A short or a routine line comes back by chance.
     let is_telling = |line: &str| {

@@ -4,12 +4,14 @@ mod angles;
 mod claims;
 mod examine;
 mod free;
+mod notices;
 mod parts;
+mod past;
 mod publish;
 mod reading;
 mod scoring;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +23,7 @@ use super::pause::Pause;
 use super::project::Project;
 use super::subject::Subject;
 use crate::domain::error::{Error, Result};
-use crate::domain::finding::{Level, Skipped};
+use crate::domain::finding::{Angle, Level, Skipped};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::LessonId;
 use crate::domain::live::LivePull;
@@ -75,6 +77,10 @@ pub struct Reviewed {
     pub worst: Option<Level>,
     pub reviewed: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// Those from which a model read it.
+    pub angles: BTreeSet<Angle>,
+    /// What the model was not given, and how it can be.
+    pub notices: Vec<String>,
     /// With no model, the lessons that may apply.
     pub lessons: Vec<(LessonId, String)>,
     pub since: Option<String>,
@@ -142,7 +148,7 @@ impl Run<'_> {
         let (ledger, config) = self.judged_by(origin.base())?;
         let mut subject = Subject::local(&self.project.workspace, origin)?;
         self.resume(|pinned: BTreeMap<String, String>| subject.keep_to(&pinned).then_some(()))?;
-        self.finish(Examination::begin(self.project, &subject, None, &ledger, &config), &subject.digests())
+        self.finish(Examination::begin(self.project, &subject, None, &ledger, &config), || subject.digests())
     }
 
     fn pull(&mut self, forge: &mut dyn Forge, number: u64) -> Result<Ended> {
@@ -202,7 +208,7 @@ impl Run<'_> {
         {
             return declined(why);
         }
-        let mut ended = self.finish(examination, &pinned)?;
+        let mut ended = self.finish(examination, || &pinned)?;
         if let Ended::Reviewed(reviewed) = &mut ended {
             reviewed.problems.extend(lack);
             if let Some(store) = self.store.filter(|_| options.post) {
@@ -253,7 +259,7 @@ impl Run<'_> {
         Ok(Some(taken))
     }
 
-    fn finish(&mut self, examination: Examination, pinned: &impl Serialize) -> Result<Ended> {
+    fn finish<P: Serialize>(&mut self, examination: Examination, pinned: impl FnOnce() -> P) -> Result<Ended> {
         let (Some(mut asker), Some(pause)) = (self.asker.take(), self.pause) else {
             return Ok(Ended::Reviewed(Box::new(examination.without_model())));
         };
@@ -263,7 +269,7 @@ impl Run<'_> {
             return Ok(Ended::Estimated { files: reviewed.reviewed.len(), cost });
         }
         if asker.unanswered.is_waiting() {
-            pause.hold(pinned, asker.spent)?;
+            pause.hold(&pinned(), asker.spent)?;
             return Ok(Ended::Waiting(asker.unanswered.open));
         }
         pause.end();
