@@ -79,6 +79,9 @@ pub struct Discussion {
     pub resolved: bool,
     pub outdated: bool,
     pub posts: Vec<Post>,
+    /// The comment that began it was deleted, so its first post is a reply. Only a backup tells.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub orphaned: bool,
     /// Only on a finding of ours that nobody has answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reactions: Option<Reactions>,

@@ -132,7 +132,11 @@ impl Answer {
             _ if self.is_limited() => Some(self.limit()),
             401 => Some(Fault::Final(Error::failed(
                 format!("the server refused the token from {source}: {said}"),
-                format!("put a current token in {source}, or run `gh auth login`"),
+                // A variable goes before gh's login, so logging in again would not mend that.
+                match pattern!("^[A-Z_]+$").is_match(source) {
+                    true => format!("put a current token in {source}"),
+                    false => "run `gh auth login` for a current token".to_owned(),
+                },
             ))),
             _ => None,
         }

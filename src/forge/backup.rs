@@ -204,8 +204,9 @@ fn discussions(comments: Vec<(Post, RestPost)>) -> Vec<Discussion> {
             };
             discussions.push(Discussion { anchor, outdated: raw.line.is_none() && !on_file, ..Discussion::default() });
         }
-        let posts = &mut discussions[at].posts;
+        let Discussion { posts, orphaned, .. } = &mut discussions[at];
         posts.insert(if post.id == root { 0 } else { posts.len() }, post);
+        *orphaned = posts[0].id != root;
     }
     discussions
 }
@@ -234,6 +235,7 @@ mod tests {
         let ids: Vec<Vec<u64>> =
             read.discussions.iter().map(|d| d.posts.iter().map(|post| post.id).collect()).collect();
         assert_eq!(ids, [vec![1, 2, 3], vec![9]]);
+        assert_eq!(read.discussions.iter().map(|d| d.orphaned).collect::<Vec<_>>(), [false, true]);
         assert_eq!((read.conversation.len(), read.reviews.len(), read.merge_commit), (1, 0, None));
     }
 }

@@ -8,6 +8,7 @@ pub mod cursor;
 pub mod files;
 pub mod git;
 pub mod history;
+mod ignored;
 pub mod ledger_file;
 pub mod merged;
 pub mod plans;

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files;
-use super::git::Git;
 use super::tree::{MAX_RULE_FILE_BYTES, OTHER_PEOPLES};
 use super::workspace::within;
+use super::{files, ignored};
 use crate::domain::error::{Error, Result};
-use crate::domain::promotion::targets::{self, AGENTS, Allowed, CLAUDE, Kind, Target};
+use crate::domain::promotion::targets::{self, Allowed, CLAUDE, Kind, Target};
 use crate::domain::rules::{WrittenRule, rules_in};
 
 /// As far as Claude Code follows them.
@@ -27,12 +26,9 @@ pub type Contents = Option<String>;
 impl RuleFiles {
     pub fn find(root: &Path, allowed: Allowed) -> Result<Self> {
         let root = dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned());
-        let listed = Git::new(&root).files()?;
-        // These two are often ignored by git, and loaded all the same.
-        let mut names: Vec<&str> = listed.iter().map(String::as_str).chain([CLAUDE, AGENTS]).collect();
+        let listed = ignored::files_for(&root, &allowed.globs)?;
+        let mut names: Vec<&str> = listed.iter().map(String::as_str).collect();
         names.retain(|name| allowed.kind(name).is_some() && !name.split('/').any(|part| OTHER_PEOPLES.contains(&part)));
-        names.sort_unstable();
-        names.dedup();
         let mut found = Self { root, allowed, targets: Vec::new(), imported: Vec::new() };
         for name in names {
             let Some(target) = found.target(name).ok().filter(|target| found.root.join(&target.path).is_file()) else {
@@ -74,16 +70,26 @@ impl RuleFiles {
         if let Some(known) = self.targets.iter().find(|target| target.path == name) {
             return Ok(known.clone());
         }
-        let refuse = || {
-            Error::usage(
-                format!("{name} is not a file that this policy writes rules to"),
-                "name another, or list it under `[targets]` in .precedent/config.toml",
-            )
+        let refuse = |path: &str| {
+            let cause = format!("{name} is not a file that this policy writes rules to");
+            Error::usage(cause, self.allowed.way_out(path))
         };
-        let kind = self.allowed.kind(name).ok_or_else(refuse)?;
-        let path = Some(self.resolve(name)?).filter(|path| self.allowed.may_edit(path)).ok_or_else(refuse)?;
+        let kind = self.allowed.kind(name).ok_or_else(|| refuse(name))?;
+        let path = self.resolve(name)?;
+        if self.allowed.bar(&path).is_some() {
+            return Err(refuse(&path));
+        }
         let text = self.skim(&path);
         Ok(Target::new(name, path, kind, &text))
+    }
+
+    /// The file to make when no target fits. Of one kind, one whose folder is there already goes first.
+    pub fn to_create(&self) -> Option<Target> {
+        let lacks_folder = |name: &&String| !self.root.join(name).parent().is_some_and(Path::is_dir);
+        self.allowed.to_create.iter().find_map(|names| {
+            let usable = names.iter().filter(|name| self.target(name).is_ok());
+            self.target(usable.min_by_key(lacks_folder)?).ok()
+        })
     }
 
     fn resolve(&self, name: &str) -> Result<String> {

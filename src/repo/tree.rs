@@ -1,11 +1,12 @@
 //! The files of the checkout: which there are, which hold written rules, and which names they still use.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use globset::GlobSet;
 
-use super::files;
-use super::workspace::Workspace;
+use super::workspace::{CANDIDATES, LEDGER, VIEW, Workspace};
+use super::{files, ignored};
 use crate::domain::error::Result;
 use crate::domain::rules::{WrittenRule, rules_in};
 use crate::domain::scope;
@@ -32,21 +33,22 @@ pub const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
 
 /// Tells the files that hold written rules by their names.
 pub struct RuleFiles {
+    globs: Vec<String>,
     wanted: GlobSet,
     foreign: GlobSet,
 }
 
 impl RuleFiles {
     pub fn new(more_globs: &[String]) -> Self {
-        let compile = |globs: &[&str], more: &[String]| {
-            scope::compile(&globs.iter().map(|glob| (*glob).to_owned()).chain(more.iter().cloned()).collect::<Vec<_>>())
-                .unwrap_or_default()
-        };
-        Self { wanted: compile(RULE_FILES, more_globs), foreign: compile(OTHER_PEOPLES, &[]) }
+        let owned = |globs: &[&str]| globs.iter().map(|glob| (*glob).to_owned()).collect::<Vec<_>>();
+        let compile = |globs: &[String]| scope::compile(globs).unwrap_or_default();
+        let globs = [&owned(RULE_FILES), more_globs].concat();
+        Self { wanted: compile(&globs), foreign: compile(&owned(OTHER_PEOPLES)), globs }
     }
 
+    /// Never our own views, or a wide glob would have each lesson supersede itself.
     pub fn has(&self, path: &str) -> bool {
-        self.wanted.is_match(path) && !self.foreign.is_match(path)
+        self.wanted.is_match(path) && !self.foreign.is_match(path) && ![VIEW, CANDIDATES].contains(&path)
     }
 }
 
@@ -65,21 +67,24 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// As they stand in the worktree, committed or not. `None` if there is no worktree to tell.
+    /// As they stand in the worktree, committed, ignored or neither. `None` if there is no worktree to tell.
     pub fn rules(&self, more_globs: &[String]) -> Result<Option<Vec<WrittenRule>>> {
         let Some(top) = self.workspace.worktree() else { return Ok(None) };
         let rule_files = RuleFiles::new(more_globs);
-        let listed = self.workspace.git.files()?;
-        let mut rules = Vec::new();
-        for name in listed.iter().filter(|name| rule_files.has(name)) {
-            // A link is read where it leads, or not at all: it could lead to any file on this machine.
-            let is_plain =
-                top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);
-            if let Some(bytes) = is_plain.then(|| files::read_bytes(&top.join(name))).transpose()?.flatten() {
-                rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
-            }
+        let mut rules = rules_under(top, &rule_files)?;
+        // Worktrees that share a ledger share the main one's rules too, since that is where `promote` writes them.
+        if let Some(home) = self.workspace.home().filter(|home| *home != top && home.is_dir())
+            && !self.workspace.is_tracked(LEDGER)?
+        {
+            let known: HashSet<String> = rules.iter().map(WrittenRule::digest).collect();
+            rules.extend(rules_under(home, &rule_files)?.into_iter().filter(|rule| !known.contains(&rule.digest())));
         }
         Ok(Some(rules))
+    }
+
+    /// Whether the worktree has the file, whatever git knows of it.
+    pub fn holds(&self, path: &str) -> bool {
+        self.workspace.worktree().is_some_and(|top| top.join(path).symlink_metadata().is_ok())
     }
 
     /// Whether a file of this name is anywhere in the tree, as after a move.
@@ -115,4 +120,17 @@ impl<'a> Tree<'a> {
         let output = self.workspace.git.output(&args)?;
         Ok(output.status.code().filter(|code| *code <= 1 && output.stderr.is_empty()).map(|code| code == 0))
     }
+}
+
+fn rules_under(top: &Path, rule_files: &RuleFiles) -> Result<Vec<WrittenRule>> {
+    let mut rules = Vec::new();
+    for name in ignored::files_for(top, &rule_files.globs)?.iter().filter(|name| rule_files.has(name)) {
+        // A link is read where it leads, or not at all: it could lead to any file on this machine.
+        let is_plain =
+            top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);
+        if let Some(bytes) = is_plain.then(|| files::read_bytes(&top.join(name))).transpose()?.flatten() {
+            rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
+        }
+    }
+    Ok(rules)
 }

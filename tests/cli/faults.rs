@@ -180,7 +180,7 @@ fn a_refused_token_is_not_retried_and_never_printed() {
     ] {
         let (world, github) = (World::new(), GitHub::new(shop()));
         github.keep_failing("Page", Fault::Respond(response));
-        world.sync(&github, &["--json"]).fails(3, cause, next_step).never_says(TOKEN);
+        world.sync(&github, &["--json"]).fails(3, cause, next_step).never_says(TOKEN).never_says("gh auth");
         assert_eq!(github.operations(), ["Overview", "Page"]);
     }
 }

@@ -53,8 +53,9 @@ fn a_pull_request_counts_once_and_the_second_makes_a_proposal() {
     plan(&world, 1, &DOCS);
     triaged(&world, &["--dry-run"]).ok();
     assert!(!world.has(CANDIDATES) && !world.has(LEDGER));
-    triaged(&world, &[]).ok().prints("**New candidates added (1/2):** 1");
+    triaged(&world, &[]).ok().prints("**New candidates added (1/2):** 1").prints("recurred in this review");
     let once = world.read(CANDIDATES);
+    assert!(once.starts_with("# PR Lesson Candidates\n\nAccumulated patterns from PR reviews. Rules are promoted to"));
     assert!(
         once.contains("- First seen: PR #1 (2026-06-01) — 2 threads (") && once.ends_with("- Promotion count: 1/2\n")
     );
@@ -68,7 +69,10 @@ fn a_pull_request_counts_once_and_the_second_makes_a_proposal() {
             .ends_with("PR #2 (2026-06-01) — 2 threads\n- Promotion count: 2/2 → **ready for promotion**\n")
     );
     assert!(!world.has("CLAUDE.md"));
-    triaged(&world, &["--approve", &id]).ok().prints("**Promoted to CLAUDE.md (2/2):** 1");
+    triaged(&world, &["--approve", &id])
+        .ok()
+        .prints("**Promoted to CLAUDE.md (2/2):** 1")
+        .prints("#1, #2, and is now a rule");
     assert_eq!(world.read("CLAUDE.md"), format!("@AGENTS.md\n\n## Rules for AI Agents\n\n- {}\n", DOCS[0].1));
     plan(&world, 3, &DOCS);
     triaged(&world, &[]).ok().prints("**Already covered by CLAUDE.md:** 1 (skipped)");
@@ -143,4 +147,23 @@ fn a_candidate_that_is_written_down_by_hand_waits_only_if_the_rule_goes() {
     world.learn(&[Pull::new(9)]).ok();
     triaged(&world, &[]).ok();
     assert!(world.read(CANDIDATES).contains("ready for promotion"));
+}
+
+#[test]
+fn from_a_linked_worktree_it_reads_the_plan_there_and_writes_to_the_main_one() {
+    let world = World::new();
+    world.commit(&[("CLAUDE.md", "# Shop\n")]);
+    world.git(&["worktree", "add", "--quiet", "../branch"]);
+    let linked = world.at("../branch");
+    let id = twice(&linked);
+    assert!(world.read(CANDIDATES).contains("2/2") && !linked.has(CANDIDATES) && !world.has(".pr-review"));
+    triaged(&linked, &["--approve", &id]).ok();
+    assert_eq!([&world, &linked].map(|each| each.read("CLAUDE.md").contains(DOCS[0].1)), [true, false]);
+}
+
+#[test]
+fn typo_fixes_make_no_candidate() {
+    let world = World::new();
+    plan(&world, 1, &[("fix", "Fix the typo in the method name."); 2]);
+    triaged(&world, &[]).ok().prints("**No pattern found:**");
 }

@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use crate::promote::proposals;
+use crate::support::backup::Layout;
 use crate::support::history::Point;
-use crate::support::{Asked, GitHub, LEDGER, LOGGING, Pull, Run, World};
+use crate::support::{Asked, GitHub, LEDGER, LOGGING, Pull, Run, TIMEOUT, World};
 
 const STATE: &str = ".agents/skills/upskill/config/state.json";
 const CHECKLIST: &str = ".agents/shared/api-toolkit/references/REVIEW_CHECKLIST-core.md";
@@ -20,6 +21,10 @@ fn world() -> World {
 
 fn validated(world: &World, github: &GitHub, more: &[&str]) -> Run {
     world.run_on(github, &[&["promote", "--policy", "validated", "--max-wait", "0"], more].concat())
+}
+
+fn from_backup(world: &World, dir: &str, more: &[&str]) -> Run {
+    world.run(&[&["promote", "--policy", "validated", "--from-backup", dir], more].concat())
 }
 
 fn twice(point: Point) -> GitHub {
@@ -47,7 +52,7 @@ fn a_pattern_is_planned_shown_approved_and_then_the_cursor_moves() {
     validated(&world, &github, &["--dry-run"]).ok().prints("**Section**: Logging").prints("**Text to add**:\n- [ ] **");
     assert!(!world.has(LEDGER));
     let id = first_id(validated(&world, &github, &["--json"]));
-    validated(&world, &github, &["--approve", &id, "--to", "CLAUDE.md"]).fails(2, "not a file that", "[targets]");
+    validated(&world, &github, &["--approve", &id, "--to", "CLAUDE.md"]).fails(2, "not a file that", "other policies");
     assert_eq!(world.git(&["status", "--porcelain"]), "", "an open proposal holds the cursor");
 
     let approved = validated(&world, &github, &["--approve", &id]).ok();
@@ -90,7 +95,7 @@ fn the_whole_range_is_synced_first_or_nothing_moves() {
     let world = world();
     let github = GitHub::new((1..=130).map(Pull::new).collect());
     github.state().quota = Some(99);
-    validated(&world, &github, &[]).fails(3, "only 99", "again after");
+    validated(&world, &github, &[]).fails(3, "only 99", "again after").notes("add `--offline`");
     assert!(!world.has(STATE));
     github.state().quota = None;
     validated(&world, &github, &["--from", "10"]).ok().prints("No valid findings in 120 PRs").notes("#1 to #10 unread");
@@ -146,4 +151,140 @@ fn a_pattern_lists_only_the_pull_requests_that_the_policy_counted() {
     world.run_on(&github, &["learn"]).ok();
     assert_eq!(proposals(world.run(&["promote", "--json"]))[0]["prs"], json!([1, 2, 3]));
     assert_eq!(proposals(validated(&world, &github, &["--json"]))[0]["prs"], json!([1, 3]));
+}
+
+/// #1, with two findings, as merged on 2025-02-01.
+fn merged_late() -> Pull {
+    let pull = Pull::new(1).accepts("ana", LOGGING).accepts("bo", LOGGING);
+    Pull { updated: pull.updated + 31 * 86_400, ..pull }
+}
+
+#[test]
+fn from_does_not_take_the_cursor_past_a_late_merge() {
+    let (world, github) = (world(), GitHub::new(vec![merged_late(), Pull::new(6)]));
+    world.write(STATE, r#"{"last_checked_pr": 5, "last_run_date": "2025-01-10"}"#);
+    validated(&world, &github, &["--from", "5"]).ok().prints("No valid findings in 1 PRs").notes("left out #1");
+    assert_eq!(world.read(STATE), state(6).replace("2026-06-01", "2025-01-10"));
+    validated(&world, &github, &["--plan"]).ok().prints("from 2 raw findings");
+}
+
+#[test]
+fn a_stale_backup_does_not_take_the_cursor_past_a_late_merge() {
+    let world = world();
+    let stale = world.backup(&[Pull { merged: false, ..Pull::new(1) }, Pull::new(2)], Layout::Wrapped);
+    from_backup(&world, &stale, &[]).ok();
+    assert_eq!(world.read(STATE), state(2).replace("2026-06-01", "2025-01-01"));
+    from_backup(&world, &stale, &[]).ok().prints("No new merged PRs since #2");
+    let fresh = world.backup(&[merged_late(), Pull::new(2)], Layout::Wrapped);
+    let id = first_id(from_backup(&world, &fresh, &["--json"]));
+    from_backup(&world, &fresh, &["--reject", &id]).ok().prints("Valid findings: 2");
+    assert_eq!(world.read(STATE), state(2));
+}
+
+#[test]
+fn a_run_that_waited_for_answers_dates_the_cursor_by_its_sync() {
+    let (world, github) = (world(), GitHub::new(vec![Pull::new(1).accepts("ana", LOGGING)]));
+    validated(&world, &github, &["--judge", "host"]).exits(75);
+    let later = world.with("PRECEDENT_NOW", "2026-06-03T12:00:00Z");
+    let local = json!({"comments": [1], "known": 0, "name": "N", "cause": "c", "rule": "Log it", "reach": "local"});
+    let reply = |asked: &Asked| asked.reply(json!({"patterns": [local]}));
+    later.converse(|| validated(&later, &github, &["--judge", "host", "--json"]), reply).0.ok();
+    assert_eq!(world.read(STATE), state(1));
+}
+
+#[test]
+fn with_no_checklist_one_is_made_at_the_top_unless_the_usual_folder_is_there() {
+    let (world, github) = (World::new(), twice(LOGGING));
+    let file = || proposals(validated(&world, &github, &["--json"]))[0]["file"].clone();
+    assert_eq!(file(), "REVIEW_CHECKLIST.md");
+    world.write(PATTERNS, "# Patterns\n");
+    assert_eq!(file(), CHECKLIST);
+}
+
+#[test]
+fn checklists_that_git_ignores_are_targets_and_their_rules_last() {
+    let (world, github) = (World::new(), twice(Point { path: "packages/pay/lib/a.dart", ..LOGGING }));
+    world.commit(&[(".gitignore", ".agents/\n")]);
+    world.write(CHECKLIST, ITEMS);
+    world.write(PACKAGE, "- [ ] Amounts are in cents\n");
+    let id = first_id(validated(&world, &github, &["--json"]));
+    validated(&world, &github, &["--approve", &id, "--text", "Log through `log`"]).ok();
+    assert!(world.read(PACKAGE).ends_with("- [ ] Log through `log`\n"));
+    world.sync(&github, &[]).ok().prints("1 superseded");
+}
+
+#[test]
+fn a_follow_up_to_a_deleted_comment_is_no_finding() {
+    let world = world();
+    let pull = Pull::new(1).raises("ana", LOGGING).says("bo", "We should always do so.").answers("**Valid.** Fixed.");
+    let dir = world.backup(&[pull], Layout::Wrapped);
+    let file = format!("{dir}/pulls/1.json");
+    let mut stored: serde_json::Value = serde_json::from_str(&world.read(&file)).unwrap();
+    stored["comments"].as_array_mut().unwrap().remove(0);
+    world.write(&file, stored.to_string());
+    from_backup(&world, &dir, &["--plan"]).ok().prints("No valid findings").notes("comment 1003 of #1");
+}
+
+#[test]
+fn typos_and_a_passing_never_make_no_pattern() {
+    let said = |says| Point { says, ..LOGGING };
+    let pull = Pull::new(1).accepts("ana", said("nit: typo")).accepts("bo", said("nit: typo"));
+    let (world, github) = (world(), GitHub::new(vec![pull.accepts("bo", said("Never mind, rename it to total."))]));
+    validated(&world, &github, &[]).ok().prints("Valid findings: 3\nConsolidated patterns: 0\n");
+    assert_eq!(world.read(STATE), state(1));
+}
+
+const RELATED: &str = "Requests take a `timeout`, or a worker can hang.";
+
+#[test]
+fn an_enhancement_goes_under_its_item_or_into_its_pattern() {
+    let (world, github) = (world(), twice(TIMEOUT));
+    world.write(CHECKLIST, format!("## Net\n- [ ] {RELATED}\n- [ ] Retry only reads\n"));
+    let id = first_id(validated(&world, &github, &["--json"]));
+    let trial = validated(&world, &github, &["--dry-run"]).ok().prints("### Enhance existing");
+    trial.prints(&format!("{RELATED}\n+  - {}", TIMEOUT.says));
+
+    world.write(CHECKLIST, ITEMS);
+    world.write(PATTERNS, format!("## Net\n\n### Timeouts\n\n{RELATED}\n\n### Retries\n\nRetry only reads.\n"));
+    validated(&world, &github, &["--approve", &id, "--to", PATTERNS]).ok().prints("  Enhanced existing: 1");
+    let nested = format!("{RELATED}\n\n#### `timeout`\n\n{}\n\n### Retries", TIMEOUT.says);
+    assert!(world.read(PATTERNS).contains(&nested), "{}", world.read(PATTERNS));
+}
+
+#[test]
+fn a_related_rule_in_another_file_is_named() {
+    let (world, github) = (world(), twice(Point { path: "packages/pay/lib/a.dart", ..TIMEOUT }));
+    world.write(CHECKLIST, format!("## Net\n- [ ] {RELATED}\n"));
+    validated(&world, &github, &["--plan"]).ok().prints(&format!("General; related to {CHECKLIST}:Net:{RELATED}"));
+}
+
+#[test]
+fn the_summary_counts_every_pattern_and_a_no_moves_the_cursor() {
+    let both = |number| Pull::new(number).accepts("ana", LOGGING).accepts("bo", TIMEOUT);
+    let (world, github) = (world(), GitHub::new(vec![both(1), both(2)]));
+    let run = |more: &[&str]| validated(&world, &github, more).ok();
+    run(&[]).prints("  New additions: 0\n  Awaiting a decision: 2\n");
+    run(&["--reject", &first_id(run(&["--json"]))]).prints("  Awaiting a decision: 1\n  Rejected: 1\n");
+    assert!(!world.has(STATE));
+    run(&["--reject", &first_id(run(&["--json"]))]).prints("Consolidated patterns: 1").prints("  Rejected: 1\n");
+    assert_eq!((world.read(STATE), world.read(CHECKLIST)), (state(2), ITEMS.to_owned()));
+}
+
+#[test]
+fn findings_beyond_one_question_join_the_patterns_found_so_far() {
+    let pull = (0..121).fold(Pull::new(1), |pull, _| pull.accepts("ana", LOGGING));
+    let (world, github) = (world(), GitHub::new(vec![pull]));
+    let reply = |asked: &Asked| {
+        let (count, known) = if asked.input.contains("1 Log it all") { (1, 1) } else { (120, 0) };
+        asked.reply(match asked.kind.as_str() {
+            "find-patterns" => json!({"patterns": [{
+                "comments": (1..=count).collect::<Vec<_>>(), "known": known, "name": "Logs", "cause": "habit",
+                "rule": "Log it all", "reach": "local",
+            }]}),
+            _ => json!({"rule": "", "name": "", "wrong": "", "right": "", "skip": "too plain"}),
+        });
+    };
+    let (_, asked) = world.converse(|| validated(&world, &github, &["--judge", "host", "--plan", "--json"]), reply);
+    assert_eq!(asked.iter().filter(|asked| asked.kind == "find-patterns").count(), 2);
+    validated(&world, &github, &["--judge", "host"]).ok().prints("(121 occurrences)").prints("  Skipped: 1\n");
 }

@@ -58,7 +58,7 @@ pub fn analysis(Promoted { proposals, basis, .. }: &Promoted) -> String {
     let mut text = format!("## Consolidated Patterns ({} patterns from {findings} raw findings)\n", proposals.len());
     let mut lists =
         ["Already covered (skip)", "Enhance existing", "New additions", "Skipped"].map(|title| (title, String::new()));
-    for (Proposal { id, draft, occurrences, prs, .. }, n) in proposals.iter().zip(1..) {
+    for (proposal @ Proposal { id, draft, occurrences, prs, .. }, n) in proposals.iter().zip(1..) {
         let [name, section, file, rule] =
             [&draft.wording.name, &draft.section, &draft.file, &draft.wording.text].map(|words| plain(words));
         let _ = writeln!(text, "\n### Pattern {n}: {name} ({occurrences} occurrences)");
@@ -69,7 +69,7 @@ pub fn analysis(Promoted { proposals, basis, .. }: &Promoted) -> String {
         let (list, how) = match &draft.sorted {
             Sorted::Covered { at, item } => (0, format!("covered by {at}:{}", clip(item, 120))),
             Sorted::Enhances { at, item } => (1, format!("augments {at}:{}", clip(item, 120))),
-            Sorted::New => (2, format!("new item in {file}:{section}")),
+            Sorted::New => (2, format!("new item in {file}:{section}{}", report::related(proposal))),
             Sorted::Skipped(why) => (3, why.clone()),
         };
         let _ = writeln!(lists[list].1, "- Pattern {n}: {name} — {}", plain(&how));
@@ -113,10 +113,16 @@ pub fn summary(range: &Range, proposals: &[Proposal]) -> String {
         range.prs.len(),
         range.findings,
         proposals.len(),
-        count(|each| matches!(each.draft.sorted, Sorted::Covered { .. })),
+        count(|each| each.fate == Fate::Pending && matches!(each.draft.sorted, Sorted::Covered { .. })),
         count(|each| each.fate == Fate::Approved && each.draft.sorted != Sorted::New),
         count(|each| each.fate == Fate::Approved && each.draft.sorted == Sorted::New),
     );
+    let others = [
+        ("Awaiting a decision", count(Proposal::awaits_decision)),
+        ("Rejected", count(|each| each.fate == Fate::Rejected)),
+        ("Skipped", count(|each| each.fate == Fate::Pending && matches!(each.draft.sorted, Sorted::Skipped(_)))),
+    ];
+    text.extend(others.iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("  {name}: {count}\n")));
     let mut files: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     for each in proposals.iter().filter(|each| each.fate == Fate::Approved) {
         let is_pattern = each.change.as_ref().is_some_and(|change| change.is_pattern);

@@ -86,7 +86,7 @@ pub fn proposal(proposal: &Proposal) -> String {
         (Sorted::Covered { at, item }, _) => format!("Covered by {at}: {}", clip(item, 160)),
         (Sorted::Enhances { at, item }, _) => format!("Enhances {at}: {}", clip(item, 160)),
         (Sorted::Skipped(why), _) => format!("Skipped: {why}"),
-        (Sorted::New, _) => format!("New in {}, {}", draft.file, draft.section),
+        (Sorted::New, _) => format!("New in {}, {}{}", draft.file, draft.section, related(proposal)),
     };
     text += &hanging("  ", &plain(&state));
     if proposal.awaits_decision() {
@@ -100,6 +100,11 @@ pub fn proposal(proposal: &Proposal) -> String {
         }
     }
     text + &change(proposal)
+}
+
+/// Follows the place of a new rule.
+pub fn related(Proposal { draft, .. }: &Proposal) -> String {
+    draft.related.as_ref().map_or_else(String::new, |rule| format!("; related to {}", clip(rule, 240)))
 }
 
 /// The exact diff, and what to know before approving it.
@@ -151,6 +156,7 @@ fn described(proposal: &Proposal) -> Value {
         "rule": draft.wording.text,
         "sorted": sorted,
         "reason": reason,
+        "related": draft.related,
         "needs_rewording": draft.wording.objection,
         "decision": proposal.fate,
         "file": (!draft.file.is_empty()).then_some(&draft.file),

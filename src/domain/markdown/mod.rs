@@ -177,7 +177,20 @@ fn item(style: &ListStyle, Entry { name, text, form }: Entry) -> String {
         Form::Bullet { named: true } => style.after_name,
         _ => None,
     };
-    style.item(&close.map_or_else(|| unblocked(text), |close| format!("**{name}{close}{text}")))
+    style.item(&match close {
+        Some(_) if text.starts_with(name) && !name.contains('`') => with_bold_opening(text),
+        Some(close) => format!("**{name}{close}{text}"),
+        None => unblocked(text),
+    })
+}
+
+/// For a rule that opens with its name, and would otherwise say it twice.
+fn with_bold_opening(text: &str) -> String {
+    let clause = pattern!(r"^([^*`\\]*?\w)([,;:.](?: .*)?)?$").captures(text);
+    clause.map_or_else(
+        || unblocked(text),
+        |parts| format!("**{}**{}", &parts[1], parts.get(2).map_or("", |rest| rest.as_str())),
+    )
 }
 
 /// Words that start like a heading, a quote, a list or a fence must stay words.

@@ -37,7 +37,7 @@ impl ListStyle {
             lead: format!("{indent}{marker}{space}"),
             checkbox: most(pattern!(r"^\s*\S+\s+\[[ xX]\]\s")),
             after_name: [
-                (pattern!(r"^\s*\S+\s+(\[.\] )?\*\*[^*]+\*\*:"), "**: "),
+                (pattern!(r"^\s*\S+\s+(\[.\] )?\*\*[^*]+\*\*([:,;.]|\s*$)"), "**: "),
                 (pattern!(r"^\s*\S+\s+(\[.\] )?\*\*[^*]+:\*\*"), ":** "),
             ]
             .into_iter()

@@ -16,6 +16,7 @@ fn an_item_looks_like_its_neighbours() {
         ("## A\r\n1. x\r\n2. y", "## A\r\n1. x\r\n2. y\r\n3. Close every file."),
         ("## A\n- x\n\n- y\n  - z\n\nEnd.\n", "## A\n- x\n\n- y\n  - z\n\n- Close every file.\n\nEnd.\n"),
         ("\u{feff}## A\n- [x] **B:** c\n", "\u{feff}## A\n- [x] **B:** c\n- [ ] **Name:** Close every file.\n"),
+        ("## A\n- **Rest well**, too\n", "## A\n- **Rest well**, too\n- **Name**: Close every file.\n"),
         ("## A\nWords.\n## B\n", "## A\nWords.\n\n- Close every file.\n\n## B\n"),
         ("```\n## A\n```\n", "```\n## A\n```\n\n## A\n\n- Close every file.\n"),
         ("## A\n<r>\n\n- x\n</r>\n", "## A\n<r>\n\n- x\n- Close every file.\n</r>\n"),
@@ -23,6 +24,20 @@ fn an_item_looks_like_its_neighbours() {
     ];
     for (before, after) in cases {
         assert_eq!(under("A", before, RULE), after);
+    }
+}
+
+#[test]
+fn a_rule_that_opens_with_its_name_does_not_say_it_twice() {
+    let cases = [
+        ("Close every file", "Close every file", "**Close every file**"),
+        ("Close every file", "Close every file, even on errors.", "**Close every file**, even on errors."),
+        ("Close every", "Close every file. Then go.", "**Close every file**. Then go."),
+        ("Close every", "Close every `a, b` pair", "Close every `a, b` pair"),
+    ];
+    for (name, text, item) in cases {
+        let entry = Entry { name, text, form: Form::ChecklistItem { named: false } };
+        assert_eq!(under("A", "## A\n- [ ] **B**: c\n", entry), format!("## A\n- [ ] **B**: c\n- [ ] {item}\n"));
     }
 }
 

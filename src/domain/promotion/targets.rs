@@ -55,8 +55,10 @@ impl Default for Globs {
 pub struct Allowed {
     sets: Vec<(Kind, globset::GlobSet)>,
     policy: Policy,
-    /// The files to make when there is none, best first.
-    pub to_create: Vec<String>,
+    /// Of every kind that the policy writes to.
+    pub globs: Vec<String>,
+    /// For each kind, the files to make when there is none. Best first.
+    pub to_create: Vec<Vec<String>>,
 }
 
 impl Allowed {
@@ -68,26 +70,45 @@ impl Allowed {
             Policy::Triaged => *kind == Kind::Agents,
             Policy::Validated => matches!(kind, Kind::Checklist | Kind::Patterns),
         });
-        let named =
-            lists.iter().rev().flat_map(|(_, globs)| *globs).filter(|glob| !glob.contains(['*', '?', '[', '{']));
+        let named = lists.iter().rev().map(|(_, globs)| {
+            let literal = globs.iter().filter(|glob| !glob.contains(['*', '?', '[', '{']));
+            literal.map(|glob| glob.trim_start_matches('/').to_owned()).collect()
+        });
         let usual = if policy == Policy::Triaged { CLAUDE } else { AGENTS };
-        let to_create = [usual].into_iter().chain(named.map(|glob| glob.trim_start_matches('/'))).map(String::from);
-        let to_create = to_create.collect();
+        let to_create = [vec![usual.to_owned()]].into_iter().chain(named).collect();
+        let globs = lists.iter().flat_map(|(_, globs)| *globs).cloned().collect();
         let sets = lists.into_iter().map(|(kind, globs)| Ok((kind, scope::compile(globs)?)));
-        Ok(Self { sets: sets.collect::<Result<_, globset::Error>>()?, policy, to_create })
+        Ok(Self { sets: sets.collect::<Result<_, globset::Error>>()?, policy, globs, to_create })
     }
 
     pub fn kind(&self, path: &str) -> Option<Kind> {
-        self.sets.iter().find(|(_, set)| set.is_match(path)).map(|(kind, _)| *kind).filter(|_| self.may_edit(path))
+        self.sets.iter().find(|(_, set)| set.is_match(path)).map(|(kind, _)| *kind).filter(|_| self.bar(path).is_none())
     }
 
-    /// Holds whatever the config says, since a pull request can change that, and for where a link leads.
-    pub fn may_edit(&self, path: &str) -> bool {
-        let is_barred = |name: &str| file_name(path).eq_ignore_ascii_case(name);
-        pattern!(r"\.mdc?$").is_match(path)
-            && path.split(['/', '\\']).all(|part| part != "..")
-            && !is_barred("SKILL.md")
-            && !(self.policy == Policy::Validated && is_barred(CLAUDE))
+    /// Why a file is never edited. This holds whatever the config says, since a pull request can change that, and for
+    /// where a link leads.
+    pub fn bar(&self, path: &str) -> Option<&'static str> {
+        let is_named = |name: &str| file_name(path).eq_ignore_ascii_case(name);
+        if !pattern!(r"\.mdc?$").is_match(path) || path.split(['/', '\\']).any(|part| part == "..") {
+            Some("rules go only to `.md` and `.mdc` files in the worktree")
+        } else if is_named("SKILL.md") {
+            Some("a SKILL.md is never edited")
+        } else {
+            (self.policy == Policy::Validated && is_named(CLAUDE)).then_some("only the other policies edit CLAUDE.md")
+        }
+    }
+
+    /// What to do about a file that is no target.
+    pub fn way_out(&self, path: &str) -> String {
+        let lists = match self.policy {
+            Policy::Accepted => "a list",
+            Policy::Triaged => "`agents`",
+            Policy::Validated => "`checklists` or `patterns`",
+        };
+        match self.bar(path) {
+            Some(why) => format!("name another, since {why}"),
+            None => format!("name another, or add it to {lists} under `[targets]` in .precedent/config.toml"),
+        }
     }
 }
 

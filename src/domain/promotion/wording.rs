@@ -83,23 +83,54 @@ pub fn name_of(text: &str) -> String {
 }
 
 pub fn objection(text: &str, policy: Policy) -> Option<String> {
-    let vague = pattern!(
-        r"(?i)\b(be (more )?careful|think (\w+ )?about|take care|pay attention|keep in mind|best practices|(good|clean|better) code)\b"
-    );
     let spot = pattern!(
         r"(?i)^(this|that|it|these|same|ditto|suggested edit)\b|\b(here|(see|as) (above|below)|line \d+|this (line|function|method|file|variable|pr|call|one))\b|” (on|\()"
     );
-    let name = pattern!(r"[\w.]+\(\)|\b[a-z]{2,}[A-Z]\w+|\b[A-Za-z]\w*_\w+|\b[\w/]{2,}\.[a-z]{2,}\b");
-    if text.split_whitespace().count() < 3 || (vague.is_match(text) && !text.contains('`')) {
+    if is_vague(text) {
         Some("it is too vague to act on".to_owned())
     } else if spot.is_match(text) {
         Some("it is tied to one spot in the code".to_owned())
     } else if text.trim_end().ends_with('?') {
         Some("it is a question, not a rule".to_owned())
     } else {
-        let named = name.find(text).filter(|_| policy == Policy::Triaged)?;
-        Some(format!("it names {}, and a rule under this policy is general", code_span(named.as_str())))
+        let named = name_in(text).filter(|_| policy == Policy::Triaged)?;
+        Some(format!("it names {}, and a rule under this policy is general", code_span(named)))
     }
+}
+
+fn is_vague(text: &str) -> bool {
+    let exhorts = pattern!(
+        r"(?ix)\b( be\s(more\s)?careful | think\s(\w+\s)?about | take\scare | pay\sattention | keep\sin\smind | best\spractices
+        | (good|clean|better|robust|readable|maintainable|quality)\scode )\b"
+    );
+    // Naming code does not save these, as they still do not say what to do with it.
+    let only_warns = pattern!(
+        r"(?ix)^(always\s|please\s)?( be\s(more\s|very\s)?(careful|mindful|aware)\s(with|about|of|around) | think\s(\w+\s)?about
+        | pay\s(\w+\s)?attention\sto | watch\sout\sfor )\s[^,;:.—]*\.?$"
+    );
+    let only_says_how_well = pattern!(
+        r"(?ix)^(always\s|please\s)?(handle|consider|cover|check|test|do|write)\s(all\s|the\s)*
+        ( (\S+\s){1,2}(properly|correctly|carefully|appropriately|gracefully|well) | (edge|corner)\scases )\W*$"
+    );
+    text.split_whitespace().count() < 3
+        || (exhorts.is_match(text) && !text.contains('`'))
+        || only_warns.is_match(text)
+        || only_says_how_well.is_match(text)
+}
+
+/// The first function, variable or path. A language's own words and the names of products are as general as any.
+fn name_in(text: &str) -> Option<&str> {
+    let name = pattern!(
+        r"(?x) `[^`]*[A-Za-z][^`]*` | [\w.]+\([^()]*\) | \b[\w.-]+/([\w.-]+/)+[\w.-]* | \b(src|lib|app|tests?|docs|packages)/[\w.-]*
+        | \b[\w/]{2,}\.[a-z]{2,}\b | \b[A-Za-z]\w*_\w+ | \b([a-z]{2,}|[A-Z][a-z]+)[A-Z]\w+"
+    );
+    let general = pattern!(
+        r"(?x)^( (?i: null | nil | none | undefined | true | false | nan | async | await | try | catch | except | finally | throw | return
+        | if | else | switch | match | const | let | var | val | final | static | public | private | unsafe | any | with | defer )
+        | \w+\(e?s\) | [A-Z]\w*\.(js|io) | \w+(Exception|Error) | \w+(Script|SQL|DB|QL|OS|API|Doc) | Git(Hub|Lab) | Web(Socket|Assembly)s?
+        | (Num|Sci)Py | PyTorch | PowerShell | SwiftUI )$"
+    );
+    name.find_iter(text).map(|found| found.as_str().trim_matches('`')).find(|name| !general.is_match(name))
 }
 
 fn example(wrong: &str, right: &str, lesson: &Lesson) -> String {
@@ -128,5 +159,34 @@ mod tests {
         let named = "Check the result of readFrame() for null";
         assert_eq!((objection(named, Policy::Accepted), objection(named, Policy::Triaged).is_some()), (None, true));
         assert_eq!(objection("Give every request a timeout, e.g. ten seconds.", Policy::Triaged), None);
+    }
+
+    #[test]
+    fn calls_paths_and_identifiers_are_names_and_products_and_keywords_are_not() {
+        let cases = [
+            ("Always call parse(input) before saving", Some("parse(input)")),
+            ("Validate all that is saved under src/api/", Some("src/api/")),
+            ("Null-check the result of ProcessFrame before use", Some("ProcessFrame")),
+            ("Return `null` only after `buffer` is closed", Some("buffer")),
+            ("Keep the flags in settings.py sorted", Some("settings.py")),
+            ("Support Node.js streams in TypeScript readers on macOS", None),
+            ("Close the file(s) in `finally`, for read/write access too", None),
+        ];
+        cases.into_iter().for_each(|(text, name)| assert_eq!(name_in(text), name, "{text}"));
+    }
+
+    #[test]
+    fn a_warning_with_nothing_to_do_is_vague_even_if_it_names_code() {
+        for text in [
+            "Be careful with `null` values",
+            "Handle edge cases properly and write robust code",
+            "Handle errors gracefully.",
+            "Consider all the edge cases",
+        ] {
+            assert!(is_vague(text), "{text}");
+        }
+        for text in ["Be careful with `null`: check it before each use", "Handle edge cases such as an empty list"] {
+            assert!(!is_vague(text), "{text}");
+        }
     }
 }

@@ -84,7 +84,7 @@ pub fn from_forge(
         return Err(Error::failed(
             format!("the token has only {} of its API quota left, so the sync did not start", quota.remaining),
             format!(
-                "run it again after {}, or use `precedent learn --offline`",
+                "run it again after {}, or add `--offline` to work from what is stored",
                 quota.resets_at.strftime("%Y-%m-%d %H:%M:%S UTC")
             ),
         ));

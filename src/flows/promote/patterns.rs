@@ -24,6 +24,8 @@ const KNOWN_THREADS: usize = 3;
 pub struct Mistake {
     pub key: ThreadKey,
     pub evidence: Evidence,
+    /// To the built-in judge, it is more than a typo or chatter.
+    pub makes_a_point: bool,
     /// All that was said, for a model.
     pub said: String,
     /// The commit that fixed it.
@@ -92,6 +94,7 @@ pub fn consolidate(
     let is_loose = |at: &usize| groups.iter().all(|group| !group.members.contains(at));
     let loose: Vec<usize> = (0..mistakes.len()).filter(is_loose).collect();
     if !with_model(mistakes, &loose, &mut groups, reader)? {
+        let loose: Vec<usize> = loose.into_iter().filter(|at| mistakes[*at].makes_a_point).collect();
         with_builtin(mistakes, &loose, &owners, ledger, &mut groups);
     }
 

@@ -39,6 +39,9 @@ pub struct Drafted {
     /// The heading that it ends up under.
     pub section: String,
     pub sorted: Sorted,
+    /// A written rule that it adds to, and cannot go under.
+    #[serde(default)]
+    pub related: Option<String>,
 }
 
 pub struct Proposal {

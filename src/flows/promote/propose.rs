@@ -107,6 +107,7 @@ impl Run<'_> {
                 position: Position::End,
                 section: GENERAL.into(),
                 sorted: Sorted::New,
+                related: None,
             },
             occurrences: pattern.occurrences,
             prs: pattern.prs.clone(),
@@ -162,7 +163,7 @@ impl Run<'_> {
             Some(name) => files.target(name)?,
             None => (scoped.and_then(|name| files.target(&name).ok()))
                 .or_else(|| nearest.cloned())
-                .or_else(|| files.allowed.to_create.iter().find_map(|name| files.target(name).ok()))
+                .or_else(|| files.to_create())
                 .ok_or_else(|| {
                     Error::failed(
                         format!("there is no file to write the rule for {} to", proposal.id),
@@ -233,7 +234,7 @@ impl Placing {
                 self.rules.first().filter(|(share, _)| *share >= RELATES).map(|(share, rule)| (rule, *share >= COVERS))
             }
         };
-        draft.file.clone_from(&target.path);
+        (draft.file, draft.related) = (target.path.clone(), None);
         if !matches!(draft.sorted, Sorted::Skipped(_)) {
             draft.sorted = Sorted::New;
         }
@@ -244,21 +245,23 @@ impl Placing {
             rule.heading.iter().fold(rule.file.clone(), |file, heading| format!("{file}:{heading}")),
             rule.text.clone(),
         );
+        // A pattern with its code needs a heading, and so goes into a section, which must be told from the others.
+        let is_pattern = target.kind == Kind::Patterns;
+        let namesakes = outline.sections().iter().filter(|each| Some(&each.title) == rule.heading.as_ref()).count();
         if covers && rule.file == TURNED_DOWN {
             draft.sorted = Sorted::Skipped(format!("it was rejected before, as: {item}"));
         } else if covers {
             draft.sorted = Sorted::Covered { at, item };
-        } else if rule.file == target.path && policy != Policy::Triaged {
-            // A pattern with its code needs a heading, and so goes beside what it enhances.
-            if target.kind != Kind::Patterns {
-                draft.section = rule.heading.clone().unwrap_or_else(|| GENERAL.into());
-                draft.position = match &rule.heading {
-                    _ if outline.has_item(&item) => Position::Item(item.clone()),
-                    Some(heading) => Position::Section(heading.clone()),
-                    None => draft.position.clone(),
-                };
-            }
+        } else if rule.file == target.path && policy != Policy::Triaged && (!is_pattern || namesakes == 1) {
+            draft.section = rule.heading.clone().unwrap_or_else(|| GENERAL.into());
+            draft.position = match &rule.heading {
+                _ if !is_pattern && outline.has_item(&item) => Position::Item(item.clone()),
+                Some(heading) => Position::Section(heading.clone()),
+                None => draft.position.clone(),
+            };
             draft.sorted = Sorted::Enhances { at, item };
+        } else if rule.file != TURNED_DOWN {
+            draft.related = Some(format!("{at}:{item}"));
         }
     }
 

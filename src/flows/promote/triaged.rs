@@ -15,7 +15,7 @@ use crate::domain::promotion::candidates::{self, Candidate, Sighting};
 use crate::domain::promotion::wording::{name_of, unquoted};
 use crate::domain::{rules, secrets};
 use crate::judge::builtin::point::Point;
-use crate::judge::builtin::wording;
+use crate::judge::builtin::{placing, wording};
 use crate::repo::workspace::{CANDIDATES, within};
 use crate::repo::{files, plans, spare};
 
@@ -73,6 +73,7 @@ impl Run<'_> {
         let mistakes: Vec<Mistake> = (plan.actionable().into_iter())
             .map(|triaged| Mistake {
                 key: triaged.thread,
+                makes_a_point: placing::makes_a_point(&triaged.body),
                 evidence: plan.evidence(triaged, wording::says(&Point::of_rule(&secrets::mask(&triaged.body)))),
                 said: format!("{}: {}", triaged.path.as_deref().unwrap_or("(no file)"), triaged.body),
                 fix: None,

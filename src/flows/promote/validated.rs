@@ -1,7 +1,8 @@
 //! The `validated` policy: what the authors of merged pull requests answered with `**Valid.**`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::patterns::{Mistake, Pattern, consolidate};
@@ -12,7 +13,8 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::Evidence;
 use crate::domain::people::People;
 use crate::domain::promotion::Policy;
-use crate::domain::pull::{Pull, PullState};
+use crate::domain::promotion::effect::numbers;
+use crate::domain::pull::{Discussion, Post, Pull, PullState};
 use crate::domain::standing::date_of;
 use crate::domain::thread::{self, BUILTIN, Outcome, Settled, Source, Verdict};
 use crate::domain::threading::threads_of;
@@ -21,10 +23,13 @@ use crate::flows::learn::{History, Scope, fetch};
 use crate::judge::builtin::point::Point;
 use crate::judge::builtin::wording;
 use crate::repo::cursor::{self, Cursor};
+use crate::repo::store::{Origin, PullStatus};
 
 const VALID: &str = "**Valid.**";
 /// The store's key for the pull requests that had been merged on the day that the cursor last moved.
 const SAME_DAY: &str = "merged on the cursor's day";
+/// The store's key for the day on which a run that may wait for answers synced.
+const SYNCED_ON: &str = "promotion synced on";
 
 #[derive(Default)]
 pub struct Range {
@@ -36,7 +41,11 @@ pub struct Range {
     /// Where the cursor went, if it moved.
     pub moved_to: Option<u64>,
     cursor: u64,
-    merged_today: BTreeSet<u64>,
+    /// The day up to which merges have been read, which the cursor takes.
+    read_to: Date,
+    merged_that_day: BTreeSet<u64>,
+    /// Merged since the last run with a number that the cursor had passed, and not read because of `--from`.
+    passed_over: BTreeSet<u64>,
 }
 
 impl Run<'_> {
@@ -55,29 +64,43 @@ impl Run<'_> {
         });
         let start = options.from.unwrap_or(cursor.last_checked_pr);
         // A pull request with a low number can be merged after the cursor has passed it.
-        let last_run = cursor.last_run_date.filter(|_| options.from.is_none());
+        let last_run = cursor.last_run_date;
         if !is_paused {
             let since = last_run.and_then(|day| day.to_zoned_datetime(TimeZone::UTC).ok());
             let scopes = [Scope::After(start)].into_iter().chain(since.map(|day| Scope::Since(day.timestamp())));
             fetch(project, store, &options.history, &scopes.collect::<Vec<_>>())?;
+            options.judging.iter().try_for_each(|_| store.set(SYNCED_ON, &project.today()))?;
         }
+        let synced_on = store.get(SYNCED_ON)?.filter(|_| is_paused).unwrap_or(project.today());
 
         let (people, same_day) = (project.people(ledger), store.get::<BTreeSet<u64>>(SAME_DAY)?);
-        let is_recent = |at| last_run.is_some_and(|day| date_of(at) >= day) || date_of(at) == project.today();
-        let statuses = store.pull_statuses()?.into_iter();
-        let numbers = statuses.filter(|(number, status)| *number > start || is_recent(status.updated_at));
-        let mut range = Range { start, cursor: cursor.last_checked_pr, ..Range::default() };
-        let mut mistakes = Vec::new();
-        for number in numbers.map(|(number, _)| number).collect::<BTreeSet<_>>() {
+        let statuses = store.pull_statuses()?;
+        let read_to = self.known_until(synced_on, &statuses)?;
+        let read_to = last_run.filter(|day| *day <= synced_on).map_or(read_to, |day| day.max(read_to));
+        let is_recent = |at| date_of(at) >= last_run.map_or(read_to, |day| day.min(read_to));
+        let due = statuses.into_iter().filter(|(number, status)| *number > start || is_recent(status.updated_at));
+        let mut range = Range { start, cursor: cursor.last_checked_pr, read_to, ..Range::default() };
+        let (mut mistakes, mut merged_on) = (Vec::new(), Vec::new());
+        for number in due.map(|(number, _)| number).collect::<BTreeSet<_>>() {
             let Some(pull) = store.pull(number)?.filter(|pull| pull.state == PullState::Merged) else { continue };
             let merged = pull.merged_at.map(date_of);
-            range.merged_today.extend((merged == Some(project.today())).then_some(number));
             let unread_that_day = merged == last_run && same_day.as_ref().is_some_and(|read| !read.contains(&number));
-            if number > start || (last_run.is_some() && (merged > last_run || unread_that_day)) {
+            let is_late = last_run.is_some() && (merged > last_run || unread_that_day);
+            if number > start || (is_late && options.from.is_none()) {
                 range.prs.insert(number);
                 mistakes.extend(self.findings(&pull, &people)?);
+            } else if is_late && number <= range.cursor {
+                range.passed_over.insert(number);
+                continue;
             }
+            merged_on.push((merged, number));
         }
+        range.read_to = last_run.filter(|_| !range.passed_over.is_empty()).unwrap_or(read_to);
+        let is_known = |day: Option<Date>| day == Some(range.read_to);
+        // A backup may lack some that were read on that day.
+        let earlier = same_day.filter(|_| is_known(last_run)).into_iter().flatten();
+        let that_day = merged_on.into_iter().filter(|(day, _)| is_known(*day)).map(|(_, number)| number);
+        range.merged_that_day = that_day.chain(earlier).collect();
         if let Some((first, last)) = range.prs.first().zip(range.prs.last()) {
             project.progress.notice(&format!("Found {} merged PRs (#{first} to #{last})", range.prs.len()));
         }
@@ -85,16 +108,35 @@ impl Run<'_> {
         Ok((Basis::Range(range), consolidate(&mistakes, Policy::Validated, ledger, reader)?))
     }
 
+    /// A backup knows nothing after its newest update, and what it shows as unmerged may have been merged since.
+    fn known_until(&self, synced_on: Date, statuses: &HashMap<u64, PullStatus>) -> Result<Date> {
+        if !matches!(self.options.history, History::Backup(_)) {
+            return Ok(synced_on);
+        }
+        for number in statuses.keys() {
+            if self.store.pull(*number)?.is_some_and(|pull| pull.state != PullState::Merged) {
+                let newest =
+                    statuses.values().max_by_key(|status| (status.origin == Origin::Backup, status.updated_at));
+                return Ok(newest.map_or(synced_on, |status| date_of(status.updated_at).min(synced_on)));
+            }
+        }
+        Ok(synced_on)
+    }
+
     fn findings(&self, pull: &Pull, people: &People) -> Result<Vec<Mistake>> {
-        let firsts = pull.discussions.iter().filter_map(|discussion| discussion.posts.first());
-        for orphan in firsts.filter(|post| post.author == pull.author && post.body.trim_start().starts_with(VALID)) {
+        let is_valid = |post: &&Post| post.author == pull.author && post.body.trim_start().starts_with(VALID);
+        let parentless = |discussion: &Discussion| if discussion.orphaned { discussion.posts.len() } else { 1 };
+        let orphans = pull.discussions.iter().flat_map(|each| each.posts.iter().take(parentless(each)));
+        for orphan in orphans.filter(is_valid) {
             let (id, pr) = (orphan.id, pull.number);
             self.project
                 .progress
                 .notice(&format!("Skipped comment {id} of #{pr}: the comment that it answers was not found."));
         }
+        let follow_ups = pull.discussions.iter().filter(|each| each.orphaned).filter_map(|each| each.posts.first());
+        let follow_ups: BTreeSet<u64> = follow_ups.map(|post| post.id).collect();
         let mut found = Vec::new();
-        for thread in threads_of(pull, people) {
+        for thread in threads_of(pull, people).into_iter().filter(|thread| !follow_ups.contains(&thread.key.id)) {
             let reply =
                 thread.replies.iter().find(|reply| reply.by_author && reply.body.trim_start().starts_with(VALID));
             let Some(reply) = reply.filter(|_| thread.key.source == Source::Line && !thread.point.by_author) else {
@@ -113,6 +155,7 @@ impl Run<'_> {
             };
             found.push(Mistake {
                 key: thread.key,
+                makes_a_point: Point::of(&thread).is_some(),
                 evidence: Evidence::of(&Settled { thread, verdict }, says),
                 said,
                 fix,
@@ -148,15 +191,21 @@ impl Run<'_> {
             return Ok(());
         }
         let last = range.cursor.max(*last);
-        cursor::save(&self.files.root, last, self.project.today())?;
+        cursor::save(&self.files.root, last, range.read_to)?;
         range.moved_to = Some(last);
-        if range.start > range.cursor {
+        if !range.passed_over.is_empty() {
+            self.project.progress.notice(&format!(
+                "`--from` left out {}, merged since the last run. The cursor keeps its date, so that a run without \
+                 `--from` reads what was merged since.",
+                numbers(&range.passed_over)
+            ));
+        } else if range.start > range.cursor {
             let (before, start) = (range.cursor, range.start);
             self.project.progress.notice(&format!(
                 "As `--from` asked, the cursor passed #{} to #{start} unread. `--from {before}` reads them.",
                 before + 1
             ));
         }
-        self.store.set(SAME_DAY, &range.merged_today)
+        self.store.set(SAME_DAY, &range.merged_that_day)
     }
 }

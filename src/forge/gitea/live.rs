@@ -142,8 +142,8 @@ impl Gitea<'_> {
                 resolved: thread.comments().any(|comment| comment.resolver.is_some()),
                 outdated,
                 posts: thread.comments().map(|comment| self.post_of(&comment.said)).collect::<Result<_>>()?,
-                reactions: None,
                 handle: Some(id.to_string()),
+                ..Discussion::default()
             });
         }
         Ok((discussions, placements))

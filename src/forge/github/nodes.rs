@@ -163,7 +163,7 @@ fn discussion(node: ThreadNode) -> Option<Discussion> {
         on_old_side: node.diff_side.as_deref() == Some("LEFT"),
     };
     let (resolved, outdated, handle) = (node.is_resolved, node.is_outdated, Some(node.id));
-    (!posts.is_empty()).then_some(Discussion { anchor, resolved, outdated, posts, reactions: None, handle })
+    (!posts.is_empty()).then_some(Discussion { anchor, resolved, outdated, posts, handle, ..Discussion::default() })
 }
 
 /// The user's own drafts are left out.

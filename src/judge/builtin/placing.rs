@@ -82,10 +82,21 @@ pub fn section<'a>(rule: &Point, sections: &'a [Section], lists: bool) -> Option
     scored.max_by_key(|(score, _)| *score).map(|(_, section)| section)
 }
 
-/// Whether a comment says of itself that it holds beyond its own line.
+/// Whether a comment that comes without its thread is more than a typo fix or a "same here".
+pub fn makes_a_point(comment: &str) -> bool {
+    let point = Point::of_rule(comment);
+    let is_slip = pattern!(r"(?i)\b(typos?|spelling|misspel\w+|grammar)\b").is_match(&point.body.prose);
+    !is_slip && (!point.words.is_empty() || point.body.suggestion.is_some())
+}
+
+/// Whether a comment says of itself that it holds beyond its own line. "Never close it" does, and "it is never closed"
+/// does not.
 pub fn sounds_systemic(comment: &str) -> bool {
-    pattern!(r"(?i)\b(always|never|everywhere|throughout|systemic|(all|every) (other|the other)|across the)\b")
-        .is_match(comment)
+    let sign = pattern!(
+        r"(?ixm) (^|[.:;,!(*—-]|\b(should|must|we|please|to|so))\s*\b(always|never)\b
+        | \b(everywhere|throughout|systemic|(all|every)\s(the\s)?other|across\sthe)\b"
+    );
+    sign.is_match(&pattern!(r"(?i)\bnever ?mind\b").replace_all(comment, ""))
 }
 
 #[cfg(test)]
@@ -97,5 +108,15 @@ mod tests {
         let rule = Point::of_rule("Use `Decimal` for money, not `float`");
         assert!(overlap(&rule, "Money is `Decimal`, never `float`.") >= COVERS);
         assert!(overlap(&rule, "Use `float` for money, not `Decimal`") < RELATES);
+    }
+
+    #[test]
+    fn always_and_never_are_systemic_only_as_orders() {
+        for comment in ["a.py: Never log a token", "We should always close it", "This leaks everywhere"] {
+            assert!(sounds_systemic(comment), "{comment}");
+        }
+        for comment in ["a.py: Never mind, rename it", "`total` is never read", "This branch is always taken"] {
+            assert!(!sounds_systemic(comment), "{comment}");
+        }
     }
 }
