@@ -9,11 +9,11 @@ use super::output::{Report, hanging, plain};
 use super::{Context, json, promote};
 use crate::domain::check::Proof;
 use crate::domain::error::Result;
-use crate::domain::lesson::{Decision, Evidence, LessonId};
+use crate::domain::lesson::{Decision, Evidence, LessonId, UNNAMED};
 use crate::domain::ranking::{Ranked, rank};
 use crate::domain::standing::date_of;
 use crate::domain::text::counted;
-use crate::domain::thread::{Basis, ThreadKey};
+use crate::domain::thread::{Basis, Source, ThreadKey};
 
 /// Show one lesson with its evidence, and why it stands where it does
 #[derive(Args)]
@@ -93,12 +93,16 @@ pub fn thread(key: ThreadKey, evidence: &Evidence) -> String {
     let basis = if evidence.basis == Basis::None { String::new() } else { format!(" ({})", evidence.basis) };
     let reviewer = evidence.reviewer.as_deref().unwrap_or("a deleted account");
     let bot = if evidence.role.is_bot() { " (bot)" } else { "" };
-    let heading = format!(
-        "#{} · {} · {}{basis} · {reviewer}{bot} · {key}",
-        evidence.pr,
-        date_of(evidence.date),
-        evidence.outcome
-    );
+    let is_imported = key.source == Source::Imported;
+    // What an imported view did not say is left out.
+    let parts = [
+        (evidence.pr > 0).then(|| format!("#{}", evidence.pr)),
+        evidence.known_date().map(|date| date_of(date).to_string()),
+        Some(format!("{}{basis}", evidence.outcome)),
+        (!is_imported || !reviewer.starts_with(UNNAMED)).then(|| format!("{reviewer}{bot}")),
+        Some(key.to_string()),
+    ];
+    let heading = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let mut text = hanging("  ", &plain(&heading)) + &hanging("      ", &plain(&evidence.says));
     text.extend(evidence.reason.iter().map(|reason| hanging("      Reply: ", &plain(reason))));
     text.extend((!evidence.url.is_empty()).then(|| format!("      {}\n", style(plain(&evidence.url)).dim())));

@@ -13,10 +13,12 @@ use super::people::Role;
 use super::promotion::candidates::Candidate;
 use super::promotion::{Promotion, Refusal};
 use super::scope;
-use super::thread::{BUILTIN, Basis, Outcome, Settled, ThreadKey, vocabulary};
+use super::thread::{BUILTIN, Basis, Outcome, Settled, Source, ThreadKey, vocabulary};
 
 /// The judge of whatever was read from an imported view.
 pub const IMPORT: &str = "import";
+/// Stands for a reviewer whom an imported view counted and did not name.
+pub const UNNAMED: &str = "unnamed";
 pub const NO_GENERAL_POINT: &str = "a model read its threads, and found no general point in them";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -186,6 +188,11 @@ impl Evidence {
         }
     }
 
+    /// An imported entry may have given no date.
+    pub fn known_date(&self) -> Option<Timestamp> {
+        Some(self.date).filter(|date| *date != Timestamp::UNIX_EPOCH)
+    }
+
     /// Of two accounts of one thread, the higher ranks: the newer, then a model's, then one that found an outcome.
     pub fn authority(&self) -> (Timestamp, bool, bool) {
         (self.as_of, self.judge != BUILTIN, self.outcome != Outcome::Open)
@@ -250,6 +257,11 @@ impl Lesson {
 
     pub fn is_worded_by_model(&self) -> bool {
         self.draft.as_ref().is_some_and(|draft| !draft.is_builtin() && draft.by != IMPORT)
+    }
+
+    /// Whether it began as an entry in an imported view.
+    pub fn is_imported(&self) -> bool {
+        self.evidence.keys().any(|key| key.source == Source::Imported)
     }
 
     /// Imported evidence may have no pull request.

@@ -89,7 +89,7 @@ pub fn assess<'a>(lesson: &'a Lesson, people: &People) -> Assessment<'a> {
             (Standing::Adopted, format!("accepted, and raised in {prs} by {reviewers}"))
         }
     };
-    let newest = lesson.evidence.values().map(|evidence| date_of(evidence.date)).max();
+    let newest = lesson.evidence.values().filter_map(Evidence::known_date).max().map(date_of);
     Assessment {
         standing,
         activity: match (&lesson.dismissed, &lesson.retired) {

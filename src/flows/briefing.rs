@@ -34,8 +34,11 @@ pub fn briefing(
     let is_near = |ranked: &Ranked| {
         ranked.assessment.standing == Standing::Adopted || (!places.is_empty() && ranked.relevance >= 1.0)
     };
-    wanted
-        .retain(|ranked| ranked.is_taught(people) && ranked.assessment.activity == Activity::Active && is_near(ranked));
+    // A dormant note is told too, or giving a note a check would hide it until the check fails a run.
+    let is_due = |ranked: &Ranked| {
+        ranked.lesson.note.is_some() || (ranked.assessment.activity == Activity::Active && is_near(ranked))
+    };
+    wanted.retain(|ranked| ranked.is_taught(people) && is_due(ranked));
     wanted.retain(|ranked| !already_shown.contains(ranked.id));
 
     let closing = |count: usize| format!("`precedent lessons PATH` has {}.\n", counted(count, "more lesson"));

@@ -44,3 +44,4 @@ mod terminal;
 mod verify;
 mod view;
 mod worktrees;
+mod written_rules;

@@ -150,6 +150,10 @@ fn mine_scans_forty_of_your_own_without_bots_and_reports_the_shortfall() {
     assert!(before[1].contains("Excluded: bot accounts (coderabbitai)\n"), "{}", before[1]);
     world.sync(&github, &["--mine", "--offline"]).ok();
     assert_eq!(world.saved(), before);
+
+    world.sync(&github, &[]).ok();
+    world.sync(&github, &["--mine"]).ok();
+    assert!(world.read(VIEW).contains("(coderabbitai), except in lessons from earlier runs\n"));
 }
 
 #[test]

@@ -91,3 +91,14 @@ fn an_imported_grep_becomes_a_check_and_other_commands_stay_text() {
     world.run(&["verify", &world.lesson("Round money").id]).ok().prints("1 violation").prints("\nsrc/a.py:1\n");
     assert!(world.read(VIEW).contains("never run: `touch ran-by-mistake`"));
 }
+
+#[test]
+fn a_dormant_note_is_still_told_to_agents() {
+    let world = World::new();
+    world.commit(&[("shop/a.py", "x = 1\n")]);
+    world.note("Never call eval", &["--forbid", "eval", "--paths", "*.py"]);
+    world.run(&["learn", "--offline"]).ok();
+    assert_eq!(world.lesson("eval").activity, "dormant");
+    world.run(&["lessons", "shop/a.py", "--budget", "500"]).ok().prints("Never call eval (because we agreed on it");
+    world.run(&["lessons", "README.md", "--budget", "500"]).ok().never_says("eval");
+}

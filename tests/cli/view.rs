@@ -16,13 +16,14 @@ fn the_view_has_its_header_sections_and_closing_count() {
         "Sources: line threads, review bodies, PR conversation, local\n",
         "## Adopted\n",
         "- Applies when: changing `shop/**/*.py`\n",
-        "- State: accepted\n",
+        "- Type: ",
+        "- State: accepted\n- Source: PR #",
         "- Seen in: 2 PRs (#1, #3) · reviewers: 2\n- Last evidence: 2025-01-01\n- Verify: precedent verify ",
         "## Candidates\n",
         "## Rejected points (do not apply)\n",
         " — rejected in #5\n- Why: “These are weights.”\n",
         "## Superseded\n",
-        "Left out: nothing.",
+        "Left out: no lesson.",
     ];
     expected
         .iter()
@@ -94,4 +95,48 @@ fn a_view_that_cannot_be_read_is_never_overwritten() {
         assert_eq!(run.json()["missing"].as_array().unwrap().len(), 1);
         assert_eq!((std::fs::read(world.path(VIEW)).unwrap(), world.lessons().len()), (text.to_vec(), 4));
     }
+}
+
+#[test]
+fn an_imported_lesson_joins_the_threads_that_it_was_written_from() {
+    let world = World::new();
+    let entry = |rule, prs| format!("### {rule}\n- Source: PR #2 (reviewer bo)\n- Seen in: 2 PRs ({prs})\n");
+    let entries = entry("Pass a timeout to every request", "#2, #4") + &entry("Sort the imports by name", "#2, #4");
+    world.write(VIEW, format!("# Review lessons\n## Adopted\n{entries}"));
+    world.learn(&shop()).ok().prints("3 adopted");
+    let lesson = world.lesson("timeout");
+    assert_eq!(lesson.rule, "Pass a timeout to every request");
+    assert_eq!(lesson.evidence.iter().filter(|evidence| evidence.says.contains("hang")).count(), 2);
+    let saved = world.saved();
+    world.remove(STORE);
+    world.learn(&shop()).ok();
+    assert_eq!(world.saved(), saved);
+}
+
+#[test]
+fn an_entry_gives_its_type_its_source_and_the_part_that_was_taken() {
+    let world = World::new();
+    let taste = history::Point { path: "a.py", code: "if x:", says: "Prefer an early return, it is more readable." };
+    let partly = Pull::new(1).raises("ana", LOGGING).answers("Fixed the first one, but kept the second.");
+    world.learn(&[partly, Pull::new(2).accepts("bo", TIMEOUT), Pull::new(3).accepts("cy", taste)]).ok();
+    let view = world.read(VIEW);
+    for lines in [
+        "- Type: convention\n- State: partial\n- Taken in part: “Fixed the first one",
+        "- Type: correctness\n- State: accepted\n- Source: PR #2 (reviewer bo)\n",
+        "- Type: preference\n- State: accepted\n- Source: PR #3 (reviewer cy)\n",
+    ] {
+        assert!(view.contains(lines), "{lines}\n{view}");
+    }
+}
+
+#[test]
+fn it_says_that_older_one_offs_are_not_lessons() {
+    let world = World::new();
+    let refused = |n: u64| {
+        let pull = Pull::new(n).on(&format!("d{n}/a.py"), &format!("old{n}"));
+        pull.says("ana", &format!("Use `new{n}` instead of `old{n}` for thing{n}.")).answers("**Not applicable.** No.")
+    };
+    world.learn(&(1..=62).map(refused).collect::<Vec<_>>()).ok().prints("60 rejected");
+    assert!(world.read(VIEW).ends_with("only the newest become lessons; `precedent threads` has the rest.\n"));
+    assert_eq!(world.threads().len(), 62);
 }

@@ -22,8 +22,9 @@ impl Force {
     /// `None` if the lesson has no check.
     pub fn of(lesson: &Lesson, assessment: &Assessment) -> Option<Self> {
         lesson.check.as_ref()?;
-        // A rule that only a judge matched with the lesson has a digest too, and nobody approved that match.
-        let is_promoted = lesson.is_rule() || (lesson.superseded_by.is_some() && lesson.rule_digest.is_none());
+        // Nobody approved a match that a judge made, which has a digest, or one that came with an imported view.
+        let is_by_hand = lesson.superseded_by.is_some() && lesson.rule_digest.is_none() && !lesson.is_imported();
+        let is_promoted = lesson.is_rule() || is_by_hand;
         Some(match (assessment.activity, assessment.standing) {
             (Activity::Dismissed, _) => Self::Stopped("dismissed"),
             (Activity::Retired, _) => Self::Stopped("retired"),

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::render::DEFAULT_CHECK;
 use crate::domain::check::from_grep;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson};
+use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson, UNNAMED};
 use crate::domain::people::Role;
 use crate::domain::standing::Standing;
 use crate::domain::thread::{Basis, Outcome, Source, ThreadKey};
@@ -219,14 +219,14 @@ impl Entry {
             .unwrap_or_default();
         let pieces = (0..prs.len().max(reviewers).max(1)).zip(0..u16::MAX).map(|(at, item)| {
             let pr = prs.get(at).or(prs.first()).copied().unwrap_or(0);
-            let name = reviewer.clone().unwrap_or_else(|| "unnamed".to_owned());
+            let name = reviewer.clone().unwrap_or_else(|| UNNAMED.to_owned());
             let evidence = Evidence {
                 pr,
                 outcome,
                 basis: Basis::None,
                 says: rule.to_owned(),
                 reason: self.field("why"),
-                reviewer: Some(if (1..reviewers).contains(&at) { format!("unnamed-{at}") } else { name }),
+                reviewer: Some(if (1..reviewers).contains(&at) { format!("{UNNAMED}-{at}") } else { name }),
                 role: Role::Contributor,
                 by_model: false,
                 path: None,

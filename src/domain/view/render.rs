@@ -59,8 +59,11 @@ pub fn render(ledger: &Ledger, people: &People, sample: Option<&Sample>) -> Stri
         let count = ranked.iter().filter(|ranked| ranked.assessment.activity == activity).count();
         left_out.extend((count > 0).then(|| format!("{count} {activity}")));
     }
-    let left_out = if left_out.is_empty() { "nothing".to_owned() } else { left_out.join(", ") };
-    view + &format!("\n---\n\nLeft out: {left_out}. `precedent lessons --all` lists every lesson.\n")
+    let left_out = if left_out.is_empty() { "no lesson".to_owned() } else { left_out.join(", ") };
+    view + &format!(
+        "\n---\n\nLeft out: {left_out}. `precedent lessons --all` lists every lesson. Of the points made only once, \
+         only the newest become lessons; `precedent threads` has the rest.\n"
+    )
 }
 
 fn header(ledger: &Ledger, sample: Option<&Sample>) -> String {
@@ -74,7 +77,12 @@ fn header(ledger: &Ledger, sample: Option<&Sample>) -> String {
         let mut bots: Vec<String> =
             sample.bots.iter().take(MAX_BOTS_LISTED).map(|bot| inert_markdown(&clip(bot, 40))).collect();
         bots.extend(bots.is_empty().then(|| "none seen".to_owned()));
-        let exception = if sample.bots_excluded { "" } else { ", except where a person accepted the point" };
+        let mut evidence = ledger.lessons.values().flat_map(|lesson| lesson.evidence.values());
+        let exception = match sample.bots_excluded {
+            true if evidence.any(|evidence| evidence.role.is_bot()) => ", except in lessons from earlier runs",
+            true => "",
+            false => ", except where a person accepted the point",
+        };
         let _ = writeln!(
             header,
             "Collected {collected} · scanned {pulls} PRs · {threads} threads · target {TARGET_THREADS} ({target})"
@@ -108,8 +116,9 @@ fn entry(ranked: &Ranked, in_full: bool) -> String {
         Standing::Rejected => {
             let rejection = lesson.latest(Outcome::Rejected);
             let why = rejection.and_then(|evidence| evidence.reason.as_deref()).unwrap_or("no reason was given");
-            let pr = rejection.map_or(0, |evidence| evidence.pr);
-            format!("### {title} — rejected in #{pr}\n- Why: {}\n- Id: {id}\n\n", inert_markdown(why))
+            let pr = rejection.map(|evidence| evidence.pr).filter(|pr| *pr > 0);
+            let place = pr.map_or_else(String::new, |pr| format!(" in #{pr}"));
+            format!("### {title} — rejected{place}\n- Why: {}\n- Id: {id}\n\n", inert_markdown(why))
         }
         _ if in_full && assessment.activity == Activity::Active => full_entry(ranked, &title, &last_evidence),
         _ => {
@@ -195,6 +204,7 @@ fn verify(ranked: &Ranked) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::check::Check;
     use crate::domain::samples::{evidence, lesson};
 
     fn view(adopted: u64, rejected: u64) -> String {
@@ -214,7 +224,7 @@ mod tests {
         let view = view(14, 0);
         assert_eq!(view.matches("\n### ").count(), ADOPTED_CAP);
         assert!(view.contains("\n- Rule 4 · convention · 2023-11-16 · Verify: none · id "), "{view}");
-        assert!(view.contains("\n- Rule 2 · ") && view.contains("Left out: nothing."));
+        assert!(view.contains("\n- Rule 2 · ") && view.contains("Left out: no lesson."));
     }
 
     #[test]
@@ -224,5 +234,20 @@ mod tests {
         assert!(view.len() < 32 * 1024 && shown[1] > 50);
         let last_line = view.lines().last().unwrap();
         assert!(last_line.starts_with(&format!("Left out: {} adopted, {} rejected.", 900 - shown[0], 900 - shown[1])));
+    }
+
+    #[test]
+    fn fifteen_candidates_are_in_full_and_a_dormant_one_is_compressed_before_any() {
+        let mut ledger = Ledger::default();
+        for n in 1..=16 {
+            ledger.add(lesson(n, vec![evidence(n, "ana", Outcome::Accepted)]));
+        }
+        let mut newest = lesson(99, vec![evidence(99, "ana", Outcome::Accepted)]);
+        newest.check = Some(Check { forbid: Some("print".into()), ..Check::default() });
+        ledger.violations.insert(newest.scoped_check().unwrap().hash(), 0);
+        ledger.add(newest);
+        let view = render(&ledger, &People::default(), None);
+        assert_eq!(view.matches("\n### ").count(), 15);
+        assert!(view.contains("\n- Rule 1 · ") && view.contains("\n- Rule 99 · "), "{view}");
     }
 }

@@ -319,7 +319,8 @@ impl Run<'_> {
     fn save(&self, worked: &Worked, synced: &Synced) -> Result<Saved<(HashMap<LessonId, Standing>, bool)>> {
         let mut next = worked.ledger.clone();
         next.repository = synced.repository.clone().or(next.repository);
-        self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules));
+        upkeep::join_imported(&mut next, &self.people);
+        self.rules.iter().for_each(|rules| upkeep::follow_rules(&mut next, rules, &self.tree, &self.people));
         upkeep::weigh_conflicts(&mut next, &self.people);
         upkeep::retire(&mut next, &self.tree, self.store)?;
         let verified = verify(&self.project.workspace, &next, &self.people, None)?;

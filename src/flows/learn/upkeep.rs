@@ -4,28 +4,81 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
-use crate::domain::lesson::Lesson;
+use crate::domain::lesson::{Lesson, LessonId};
+use crate::domain::pattern;
 use crate::domain::people::People;
+use crate::domain::promotion::targets::file_name;
 use crate::domain::rules::WrittenRule;
 use crate::domain::scope;
 use crate::domain::standing::{Activity, Standing, assess, counts};
 use crate::domain::text::code_span;
-use crate::domain::thread::Outcome;
+use crate::domain::thread::{Outcome, Source};
 use crate::domain::tokens::words;
+use crate::judge::builtin::placing::{COVERS, overlap};
+use crate::judge::builtin::point::Point;
+use crate::judge::builtin::restating::Restatements;
 use crate::repo::git::is_object_id;
 use crate::repo::store::Store;
 use crate::repo::tree::Tree;
 
-/// A superseded lesson follows its rule when that moves, and returns when it goes.
-pub fn follow_rules(ledger: &mut Ledger, rules: &[WrittenRule]) {
+/// An imported lesson names its pull requests and not its threads. Once those are read, it joins the one lesson that
+/// came up in all of them and has its words.
+pub fn join_imported(ledger: &mut Ledger, people: &People) {
+    let is_free = |lesson: &Lesson| !lesson.curated && lesson.note.is_none() && !lesson.was_a_false_lead();
+    let (imported, read): (Vec<_>, Vec<_>) = (ledger.lessons.iter().filter(|(_, lesson)| is_free(lesson)))
+        .partition(|(_, lesson)| lesson.evidence.keys().all(|key| key.source == Source::Imported));
+    let mut by_pr: HashMap<u64, Vec<(&LessonId, &Lesson)>> = HashMap::new();
+    for (id, lesson) in read.into_iter().filter(|_| !imported.is_empty()) {
+        lesson.prs().into_iter().for_each(|pr| by_pr.entry(pr).or_default().push((id, lesson)));
+    }
+    let is_rejected = |lesson: &Lesson| assess(lesson, people).state == Outcome::Rejected;
+    let twin = |(id, lesson): (&LessonId, &Lesson)| {
+        let prs = lesson.prs();
+        let (near, point) = (by_pr.get(prs.first()?)?, Point::of_rule(lesson.rule()));
+        let mut twins = near.iter().filter(|(_, other)| {
+            other.prs().is_superset(&prs)
+                && is_rejected(other) == is_rejected(lesson)
+                && overlap(&point, other.rule()) >= COVERS
+        });
+        twins.next().filter(|_| twins.next().is_none()).map(|(other, _)| [id.clone(), (*other).clone()])
+    };
+    for pair in imported.into_iter().filter_map(twin).collect::<Vec<_>>() {
+        ledger.join(&pair);
+    }
+}
+
+/// A rule that restates a lesson supersedes it. The lesson follows its rule when that moves, and returns when it goes.
+pub fn follow_rules(ledger: &mut Ledger, rules: &[WrittenRule], tree: &Tree, people: &People) {
+    let restatements = Restatements::of(rules);
     let by_digest: HashMap<String, &WrittenRule> = rules.iter().rev().map(|rule| (rule.digest(), rule)).collect();
     for lesson in ledger.lessons.values_mut() {
         let promoted = lesson.promoted.as_ref().filter(|_| lesson.superseded_by.is_none());
         if let Some(digest) = lesson.rule_digest.take().or(promoted.map(|promotion| promotion.digest.clone())) {
             let rule = by_digest.get(&digest);
             (lesson.superseded_by, lesson.rule_digest) = (rule.map(|rule| rule.pointer()), rule.map(|_| digest));
+        } else if lesson.is_imported() && lesson.superseded_by.as_ref().is_some_and(|at| leads_nowhere(at, rules, tree))
+        {
+            lesson.superseded_by = None;
+        }
+        if lesson.superseded_by.is_none() && lesson.note.is_none() {
+            let paths: Vec<&str> = lesson.evidence.values().filter_map(|evidence| evidence.path.as_deref()).collect();
+            let rule = restatements.find(lesson.rule(), &paths);
+            if let Some(rule) = rule.filter(|_| assess(lesson, people).state != Outcome::Rejected) {
+                (lesson.superseded_by, lesson.rule_digest) = (Some(rule.pointer()), Some(rule.digest()));
+            }
         }
     }
+}
+
+/// Whether an imported pointer names files of the repository, and none of them is there. An empty checkout cannot tell.
+fn leads_nowhere(pointer: &str, rules: &[WrittenRule], tree: &Tree) -> bool {
+    let named = pattern!(r"[\w~./-]+\.mdc?\b").find_iter(pointer).map(|name| name.as_str());
+    let is_gone = |path: &str| {
+        let is_outside = path.starts_with(['/', '~']) || path.contains("..");
+        let is_rule_file = || rules.iter().any(|rule| file_name(&rule.file) == file_name(path));
+        !(is_outside || tree.holds(path) || is_rule_file() || tree.has_namesake(path))
+    };
+    !tree.committed.is_empty() && named.map(is_gone).reduce(|all, this| all && this) == Some(true)
 }
 
 /// Makes each conflict known on both sides, and lets the newer evidence lead: it stands against the older lesson, which

@@ -7,6 +7,7 @@ pub mod likeness;
 pub mod outcome;
 pub mod placing;
 pub mod point;
+pub mod restating;
 pub mod reversal;
 pub mod substitution;
 mod topics;
