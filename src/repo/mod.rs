@@ -8,6 +8,7 @@ pub mod cursor;
 pub mod files;
 pub mod git;
 pub mod history;
+mod ignored;
 pub mod ledger_file;
 mod ledger_lines;
 pub mod merged;

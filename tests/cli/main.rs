@@ -50,3 +50,4 @@ mod terminal;
 mod verify;
 mod view;
 mod worktrees;
+mod written_rules;
