@@ -43,3 +43,7 @@ pub fn comment(body: String) -> String {
 pub fn was_cut(comment: &str) -> bool {
     comment.len() > COMMENT.0 && comment.ends_with(CUT)
 }
+
+pub fn rule_file_unread(path: &str) -> String {
+    format!("The rules in {} were not read, as it is over {RULE_FILE}. Split it.", super::text::one_line(path))
+}

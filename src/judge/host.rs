@@ -50,7 +50,7 @@ impl Mailbox {
         let (answer_file, first_try, problem_file) =
             (self.path(name, "answer.json"), self.path(name, "first-try.txt"), self.path(name, "problem.txt"));
         let earlier_problem = files::read_text(&problem_file)?;
-        let text = if answer_file.metadata().is_ok_and(|file| file.len() > limits::ANSWER.bytes() as u64) {
+        let text = if files::is_over(&answer_file, limits::ANSWER) {
             Err(too_long())
         } else {
             let Some(bytes) = files::read_bytes(&answer_file)? else { return Ok(Collected::Open(earlier_problem)) };

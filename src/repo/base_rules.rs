@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::files::decode_lossy;
 use super::snapshot::Snapshot;
-use super::tree::{MAX_RULE_FILE_BYTES, RuleFiles};
+use super::tree::RuleFiles;
 use crate::domain::error::Result;
+use crate::domain::limits;
+use crate::domain::progress::Progress;
 use crate::domain::promotion::targets::{Kind, Target, beside, file_name, imports};
 
 /// As far as Claude Code follows imports.
@@ -18,11 +20,15 @@ pub struct BaseRules {
 }
 
 impl BaseRules {
-    pub fn read(base: &Snapshot, rule_files: &RuleFiles) -> Result<Self> {
+    pub fn read(base: &Snapshot, rule_files: &RuleFiles, progress: &dyn Progress) -> Result<Self> {
         let entries = base.entries()?;
         let links: HashSet<&str> = entries.iter().filter(|entry| entry.is_link).map(|entry| &*entry.path).collect();
         let text = |path: &str| {
-            base.blob(path).filter(|bytes| bytes.len() as u64 <= MAX_RULE_FILE_BYTES).map(|bytes| decode_lossy(&bytes))
+            let bytes = base.blob(path).filter(|bytes| bytes.len() <= limits::RULE_FILE.bytes());
+            if bytes.is_none() && base.size(path).is_some_and(|size| size > limits::RULE_FILE.bytes()) {
+                progress.notice(&limits::rule_file_unread(path));
+            }
+            bytes.map(|bytes| decode_lossy(&bytes))
         };
         let mut rules = Self { loaded: Vec::new(), texts: HashMap::new() };
         for name in entries.iter().map(|entry| &entry.path).filter(|name| rule_files.has(name)) {

@@ -25,6 +25,10 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+pub fn is_over(path: &Path, limit: Size) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > limit.bytes() as u64)
+}
+
 /// `None` if it is larger.
 pub fn read_file_within(path: &Path, limit: Size) -> io::Result<Option<Vec<u8>>> {
     let file = fs::File::open(path)?;

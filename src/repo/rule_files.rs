@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::tree::{MAX_RULE_FILE_BYTES, OTHER_PEOPLES};
+use super::tree::OTHER_PEOPLES;
 use super::workspace::within;
 use super::{files, ignored};
 use crate::domain::error::{Error, Result};
+use crate::domain::limits;
 use crate::domain::promotion::targets::{self, Allowed, CLAUDE, Kind, Target};
 use crate::domain::rules::{WrittenRule, rules_in};
 
@@ -107,14 +108,19 @@ impl RuleFiles {
 
     /// For looking only: whatever can be made of it.
     pub fn skim(&self, path: &str) -> String {
-        let is_small = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() <= MAX_RULE_FILE_BYTES);
+        let is_small = |path: &PathBuf| !files::is_over(path, limits::RULE_FILE);
         let bytes = within(&self.root, path).ok().filter(is_small).and_then(|path| files::read_bytes(&path).ok()?);
         files::decode_lossy(&bytes.unwrap_or_default())
     }
 
     /// For editing: only what can be written back the same.
     pub fn read(&self, path: &str) -> Result<Contents> {
-        let Some(bytes) = files::read_bytes(&within(&self.root, path)?)? else { return Ok(None) };
+        let file = within(&self.root, path)?;
+        if files::is_over(&file, limits::RULE_FILE) {
+            let cause = format!("{path} is over {}, the most that a rule file may be", limits::RULE_FILE);
+            return Err(Error::failed(cause, "split it, or name another file with `--to`"));
+        }
+        let Some(bytes) = files::read_bytes(&file)? else { return Ok(None) };
         let text = match utf16_order(&bytes) {
             Some(_) => files::decode(&bytes).ok().map(|text| format!("\u{feff}{text}")),
             None => String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')),

@@ -64,6 +64,11 @@ impl<'a> Snapshot<'a> {
         source_file::is_inside(path).then(|| self.objects.borrow_mut().blob(revision, path))?
     }
 
+    /// Of a file in a commit, also of one that is too large to read.
+    pub fn size(&self, path: &str) -> Option<usize> {
+        self.git.ask(&["cat-file", "-s", &format!("{}:{path}", self.commit()?)]).ok()??.parse().ok()
+    }
+
     /// For a path that a judge named. What git does not track, such as an ignored `.env`, is not for it to see.
     pub fn read_tracked(&self, path: &str) -> Option<String> {
         let listed =

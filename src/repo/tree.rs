@@ -8,8 +8,9 @@ use globset::GlobSet;
 use super::workspace::{CANDIDATES, LEDGER, VIEW, Workspace};
 use super::{files, ignored};
 use crate::domain::error::Result;
+use crate::domain::progress::Progress;
 use crate::domain::rules::{WrittenRule, rules_in};
-use crate::domain::scope;
+use crate::domain::{limits, scope};
 
 /// Where people and coding agents look for a project's rules.
 const RULE_FILES: &[&str] = &[
@@ -29,7 +30,6 @@ const RULE_FILES: &[&str] = &[
     "ai/rules/**/*.md",
 ];
 pub const OTHER_PEOPLES: &[&str] = &["node_modules", "third_party", "vendor", "testdata", "fixtures"];
-pub const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
 
 /// Tells the files that hold written rules by their names.
 pub struct RuleFiles {
@@ -68,16 +68,18 @@ impl<'a> Tree<'a> {
     }
 
     /// As they stand in the worktree, committed, ignored or neither. `None` if there is no worktree to tell.
-    pub fn rules(&self, more_globs: &[String]) -> Result<Option<Vec<WrittenRule>>> {
+    pub fn rules(&self, more_globs: &[String], progress: &dyn Progress) -> Result<Option<Vec<WrittenRule>>> {
         let Some(top) = self.workspace.worktree() else { return Ok(None) };
         let rule_files = RuleFiles::new(more_globs);
-        let mut rules = rules_under(top, &rule_files)?;
+        let mut rules = rules_under(top, &rule_files, progress)?;
         // Worktrees that share a ledger share the main one's rules too, since that is where `promote` writes them.
         if let Some(home) = self.workspace.home().filter(|home| *home != top && home.is_dir())
             && !self.workspace.is_tracked(LEDGER)?
         {
             let known: HashSet<String> = rules.iter().map(WrittenRule::digest).collect();
-            rules.extend(rules_under(home, &rule_files)?.into_iter().filter(|rule| !known.contains(&rule.digest())));
+            rules.extend(
+                rules_under(home, &rule_files, progress)?.into_iter().filter(|rule| !known.contains(&rule.digest())),
+            );
         }
         Ok(Some(rules))
     }
@@ -122,13 +124,17 @@ impl<'a> Tree<'a> {
     }
 }
 
-fn rules_under(top: &Path, rule_files: &RuleFiles) -> Result<Vec<WrittenRule>> {
+fn rules_under(top: &Path, rule_files: &RuleFiles, progress: &dyn Progress) -> Result<Vec<WrittenRule>> {
     let mut rules = Vec::new();
     for name in ignored::files_for(top, &rule_files.globs)?.iter().filter(|name| rule_files.has(name)) {
         // A link is read where it leads, or not at all: it could lead to any file on this machine.
-        let is_plain =
-            top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);
-        if let Some(bytes) = is_plain.then(|| files::read_bytes(&top.join(name))).transpose()?.flatten() {
+        let path = top.join(name);
+        if !path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+            continue;
+        }
+        if files::is_over(&path, limits::RULE_FILE) {
+            progress.notice(&limits::rule_file_unread(name));
+        } else if let Some(bytes) = files::read_bytes(&path)? {
             rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
         }
     }

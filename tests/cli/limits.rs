@@ -66,6 +66,20 @@ fn a_ledger_a_config_and_a_backup_are_refused() {
 }
 
 #[test]
+fn a_rule_file_is_named_as_unread_and_is_not_edited() {
+    let world = World::new();
+    let rules = "- Keep every function short.\n".repeat(400_000);
+    world.commit(&[("CLAUDE.md", &rules), ("a.py", "x = 1\n")]);
+    let (unread, backup) = ("CLAUDE.md were not read, as it is over 1 MiB", world.backup(&shop(), Layout::Flat));
+    world.run_capped(&["learn", "--from-backup", &backup]).ok().notes(unread);
+    world.write("a.py", "x = f(2)\n");
+    world.run_capped(&["review", "--judge", "host"]).exits(75).notes(unread);
+    let id = world.lesson("timeout").id;
+    world.run_capped(&["promote", "--approve", &id]).notes("CLAUDE.md is over 1 MiB");
+    assert!(world.read("CLAUDE.md") == rules);
+}
+
+#[test]
 fn a_pattern_that_is_too_long_or_too_costly_is_refused() {
     let world = World::new();
     let note = |pattern: &str| world.run_capped(&["note", "No such lines", "--because", "so", "--forbid", pattern]);

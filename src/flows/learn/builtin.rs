@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::admission::admit;
 use super::evidence;
-use super::vicinity::{Vicinity, concerns};
+use super::vicinity::Vicinity;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
@@ -77,8 +77,12 @@ impl<'a> Corpus<'a> {
         for (group, keep) in groups.iter().zip(worth_keeping) {
             let members: Vec<usize> = self.thread_members(group).collect();
             // The other groups of a vicinity lack their own surroundings, so nothing is concluded from them.
-            let has_changed = |at: &usize| concerns(vicinity, self.threads[*at].thread.pr);
-            if vicinity.is_some() && !members.iter().chain(&reversals.against(&members)).any(has_changed) {
+            if let Some(vicinity) = vicinity
+                && !members
+                    .iter()
+                    .chain(&reversals.against(&members))
+                    .any(|at| vicinity.stirs(self.threads[*at].thread.key))
+            {
                 continue;
             }
             let existing: Vec<LessonId> = group.members.iter().filter_map(|at| owners.get(at).cloned()).collect();

@@ -104,7 +104,7 @@ pub fn learn(project: &Project, options: &Options) -> Result<Ended> {
     let attempt = || {
         let store = Store::open(&project.workspace.store_path())?;
         let (people, tree) = (project.people(&ledger), Tree::read(&project.workspace)?);
-        let rules = tree.rules(&project.config.more_rule_files(&ledger))?;
+        let rules = tree.rules(&project.config.more_rule_files(&ledger), project.progress)?;
         Run { project, options, store: &store, base: &ledger, people, tree, rules }.run()
     };
     match attempt() {

@@ -9,6 +9,7 @@ use super::admission;
 use super::builtin::Corpus;
 use crate::domain::error::Result;
 use crate::domain::ledger::Ledger;
+use crate::domain::lesson::Lesson;
 use crate::domain::thread::{Outcome, Settled, ThreadKey};
 use crate::judge::builtin::census::{self, Census, Term};
 use crate::judge::builtin::substitution;
@@ -46,6 +47,8 @@ impl Survey {
 pub struct Vicinity<'a> {
     /// The pull requests that changed, sorted.
     changed: &'a [u64],
+    /// Their threads, and those that were in a lesson with one.
+    stirred: HashSet<ThreadKey>,
     /// Oldest first. Of a lesson, all threads are here or none.
     pub threads: Vec<Settled>,
     pub census: Census,
@@ -69,8 +72,16 @@ impl<'a> Vicinity<'a> {
         let mut wanted: HashMap<ThreadKey, u64> =
             fresh.iter().chain(alike).chain(same_edit).map(|sketch| (sketch.key, sketch.pr)).collect();
 
+        // By its number, since the thread itself may have been deleted.
+        let cites_a_change = |lesson: &&Lesson| {
+            lesson.evidence.values().chain(lesson.contrary.values()).any(|it| changed.binary_search(&it.pr).is_ok())
+        };
+        let shaken = || ledger.lessons.values().filter(cites_a_change);
+        let in_shaken = shaken().flat_map(|lesson| lesson.evidence.keys().copied());
+        let stirred = fresh.iter().map(|sketch| sketch.key).chain(in_shaken).collect();
         let touched: Vec<_> = (ledger.lessons.values())
             .filter(|lesson| lesson.evidence.keys().any(|key| wanted.contains_key(key)))
+            .chain(shaken())
             .chain(admission::newest_one_offs(ledger))
             .collect();
         let cited = touched.into_iter().flat_map(|lesson| lesson.evidence.iter().chain(&lesson.contrary));
@@ -80,7 +91,11 @@ impl<'a> Vicinity<'a> {
 
         let mut outcomes = BTreeMap::new();
         all.iter().for_each(|sketch| *outcomes.entry(sketch.outcome).or_default() += 1);
-        Ok(Self { changed, threads, census, outcomes })
+        Ok(Self { changed, stirred, threads, census, outcomes })
+    }
+
+    pub fn stirs(&self, thread: ThreadKey) -> bool {
+        self.stirred.contains(&thread)
     }
 }
 

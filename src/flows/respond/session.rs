@@ -66,7 +66,7 @@ impl Session<'_> {
 
         let subject = &Subject::of_pull(&project.workspace, live, None, None)?;
         let rule_files = RuleFiles::new(&config.more_rule_files(&ledger));
-        let (rules, threads) = (&BaseRules::read(&subject.base, &rule_files)?, project.threads()?);
+        let (rules, threads) = (&BaseRules::read(&subject.base, &rule_files, project.progress)?, project.threads()?);
         let precedents = &Precedents::new(&ledger, &people, &threads, Some(live.pull.number));
         let code = &Code { head: &subject.head, changed: &subject.files, withheld: config.review.skip.clone() };
         let triage = Triage { live, subject, code, rules, precedents, all: &all };

@@ -160,7 +160,7 @@ impl<'a> Examination<'a> {
         project.progress.stage("Gathering context", None);
         let threads = project.threads()?;
         let precedents = &Precedents::new(self.ledger, &self.people, &threads, pull.map(|live| live.pull.number));
-        let rules = &BaseRules::read(&subject.base, &self.rule_files)?;
+        let rules = &BaseRules::read(&subject.base, &self.rule_files, project.progress)?;
         let code = &Code { head: &subject.head, changed: &subject.files, withheld: self.settings.skip.clone() };
         let room = asker.judge.max_input_bytes;
         let all: Vec<&str> = subject.files.iter().map(ChangedFile::path).collect();
