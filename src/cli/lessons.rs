@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 use super::output::{Report, hanging, plain};
 use super::{Context, json};
 use crate::domain::error::Result;
+use crate::domain::ledger::Ledger;
 use crate::domain::ranking::{ADOPTED_CAP, CANDIDATE_CAP, Ranked, rank};
 use crate::domain::standing::{Activity, Standing};
 use crate::domain::text::counted;
 use crate::domain::thread::Outcome;
 use crate::flows::briefing::{Briefing, briefing};
+use crate::flows::strongest::Strongest;
 
 pub const NOTHING_LEARNED: &str = "Nothing has been learned here yet. Run `precedent learn`.\n";
 const SECTIONS: [(Standing, &str, usize); 4] = [
@@ -40,40 +42,50 @@ pub struct LessonsArgs {
 pub fn run(args: &LessonsArgs, context: &Context) -> Result<Report> {
     let project = context.project()?;
     let places = args.paths.iter().map(|path| project.workspace.place(path)).collect::<Result<Vec<_>>>()?;
+    if !args.all && args.budget.is_none() {
+        let cap = |standing| SECTIONS.iter().find(|section| section.0 == standing).map_or(0, |section| section.2);
+        let strongest = Strongest::find(&project, &places, &cap)?;
+        let shown = strongest.ranked(&project.people(&Ledger::default()), &places);
+        return Ok(report(&shown, |standing| strongest.live.get(&standing).copied(), strongest.total, context));
+    }
     let ledger = project.ledger_with_counts()?;
     let people = project.people(&ledger);
-    let ranked = rank(&ledger, &people, &places);
+    let mut ranked = rank(&ledger, &people, &places);
+    let Some(tokens) = args.budget else {
+        ranked.retain(|ranked| ranked.relevance > 0.0);
+        return Ok(report(&ranked, |_| None, ledger.lessons.len(), context));
+    };
+    let Briefing { text, shown, left_out } = briefing(&ranked, &people, &places, tokens, &HashSet::new());
+    let lessons: Value = ranked.iter().filter(|ranked| shown.contains(ranked.id)).map(json::lesson).collect();
+    let text = match left_out {
+        _ if !text.is_empty() => text,
+        0 => "No adopted lesson applies here.\n".to_owned(),
+        count => format!("The budget is too small for any of {}.\n", counted(count, "lesson")),
+    };
+    Ok(Report::new(text.clone(), json!({"lessons": lessons, "left_out": left_out, "text": text})))
+}
 
-    if let Some(tokens) = args.budget {
-        let Briefing { text, shown, left_out } = briefing(&ranked, &people, &places, tokens, &HashSet::new());
-        let lessons: Value = ranked.iter().filter(|ranked| shown.contains(ranked.id)).map(json::lesson).collect();
-        let text = match left_out {
-            _ if !text.is_empty() => text,
-            0 => "No adopted lesson applies here.\n".to_owned(),
-            count => format!("The budget is too small for any of {}.\n", counted(count, "lesson")),
-        };
-        return Ok(Report::new(text.clone(), json!({"lessons": lessons, "left_out": left_out, "text": text})));
+/// `chosen_from` gives how many of a standing there are, where not all are shown.
+fn report(
+    shown: &[Ranked],
+    chosen_from: impl Fn(Standing) -> Option<usize>,
+    total: usize,
+    context: &Context,
+) -> Report {
+    let mut text = String::new();
+    for (standing, title, _) in SECTIONS {
+        let members: Vec<&Ranked> = shown.iter().filter(|r| r.is_live() && r.assessment.standing == standing).collect();
+        text += &listing(title, &members, usize::MAX);
+        text += &more(chosen_from(standing).map_or(0, |count| count - members.len()));
     }
-    let (mut text, mut shown) = (String::new(), Vec::new());
-    for (standing, title, cap) in SECTIONS {
-        let members: Vec<&Ranked> =
-            ranked.iter().filter(|r| r.is_live() && r.assessment.standing == standing).collect();
-        let cap = if args.all { usize::MAX } else { cap };
-        text += &listing(title, &members, cap);
-        shown.extend(members.into_iter().take(cap));
-    }
-    if args.all {
-        let rest: Vec<&Ranked> = ranked.iter().filter(|r| !r.is_live() && r.relevance > 0.0).collect();
-        text += &listing("Dismissed or retired", &rest, usize::MAX);
-        shown.extend(rest);
-    }
+    text += &listing("Dismissed or retired", &Vec::from_iter(shown.iter().filter(|r| !r.is_live())), usize::MAX);
     let text = match text.strip_prefix('\n') {
         Some(text) => text.to_owned(),
-        None if ranked.is_empty() => NOTHING_LEARNED.to_owned(),
+        None if total == 0 => NOTHING_LEARNED.to_owned(),
         None => "No lesson applies here. `precedent lessons --all` shows every one.\n".to_owned(),
     };
-    let lessons: Value = shown.iter().map(|ranked| json::lesson(ranked)).collect();
-    Ok(Report::new(text, json!({"lessons": lessons, "left_out": ranked.len() - shown.len()})))
+    let lessons: Value = shown.iter().filter(|_| context.global.json).map(json::lesson).collect();
+    Report::new(text, json!({"lessons": lessons, "left_out": total - shown.len()}))
 }
 
 /// A titled list after a blank line, or nothing if there are no lessons.
@@ -88,10 +100,14 @@ pub fn listing(title: &str, lessons: &[&Ranked], cap: usize) -> String {
         text +=
             &hanging(&" ".repeat(console::measure_text_width(&id)), &style(plain(&facts(ranked))).dim().to_string());
     }
-    if lessons.len() > cap {
-        text += &hanging("  ", &format!("… and {} more; `precedent lessons --all` shows them", lessons.len() - cap));
+    text + &more(lessons.len().saturating_sub(cap))
+}
+
+fn more(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        _ => hanging("  ", &format!("… and {count} more; `precedent lessons --all` shows them")),
     }
-    text
 }
 
 fn facts(ranked @ Ranked { lesson, assessment, .. }: &Ranked) -> String {

@@ -1,9 +1,11 @@
 //! Orders lessons, strongest first, for the whole repository or for some paths.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 use super::check::Force;
 use super::ledger::Ledger;
@@ -30,7 +32,50 @@ pub struct Ranked<'a> {
     pub relevance: f32,
     /// As last counted, if its check runs.
     pub violations: Option<usize>,
+    pub merit: Merit,
+}
+
+/// All that places a lesson among the others, apart from the paths asked about.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "StoredMerit", into = "StoredMerit")]
+pub struct Merit {
+    pub standing: Standing,
+    activity: Activity,
+    is_note: bool,
     strength: f32,
+    last_evidence: Option<Date>,
+    reviewers: usize,
+}
+
+/// Without the names, which would be most of what is read.
+type StoredMerit = (Standing, Activity, bool, f32, Option<Date>, usize);
+
+impl From<StoredMerit> for Merit {
+    fn from((standing, activity, is_note, strength, last_evidence, reviewers): StoredMerit) -> Self {
+        Self { standing, activity, is_note, strength, last_evidence, reviewers }
+    }
+}
+
+impl From<Merit> for StoredMerit {
+    fn from(it: Merit) -> Self {
+        (it.standing, it.activity, it.is_note, it.strength, it.last_evidence, it.reviewers)
+    }
+}
+
+impl Merit {
+    /// Whether someone should be shown it without asking for everything.
+    pub fn is_live(&self, relevance: f32) -> bool {
+        matches!(self.activity, Activity::Active | Activity::Dormant) && relevance > 0.0
+    }
+
+    /// The stronger goes first.
+    pub fn order(&self, relevance: f32, other: &Self, others_relevance: f32) -> Ordering {
+        let tier = |it: &Self, relevance| (!it.is_live(relevance), it.standing, it.activity, !it.is_note);
+        let tie = |it: &Self| Reverse((it.last_evidence, it.reviewers));
+        (tier(self, relevance).cmp(&tier(other, others_relevance)))
+            .then((other.strength * others_relevance).total_cmp(&(self.strength * relevance)))
+            .then_with(|| tie(self).cmp(&tie(other)))
+    }
 }
 
 impl Ranked<'_> {
@@ -46,9 +91,8 @@ impl Ranked<'_> {
         self.is_live() && stands && (self.lesson.note.is_some() || self.lesson.evidence.values().any(is_accepted))
     }
 
-    /// Whether someone should be shown it without asking for everything.
     pub fn is_live(&self) -> bool {
-        matches!(self.assessment.activity, Activity::Active | Activity::Dormant) && self.relevance > 0.0
+        self.merit.is_live(self.relevance)
     }
 }
 
@@ -71,16 +115,14 @@ pub fn rank<'a>(ledger: &'a Ledger, people: &People, places: &[Place]) -> Vec<Ra
                 assessment.fall_dormant();
             }
             let urgency = 1.0 + (violations.unwrap_or(0) as f32).ln_1p() / 2.0;
-            let relevance = places.iter().map(|place| relevance(lesson, place)).reduce(f32::max).unwrap_or(1.0);
-            let strength = strength(lesson, &assessment, people, newest) * relevance * urgency;
-            Ranked { id, lesson, assessment, relevance, violations, strength }
+            let relevance = if places.is_empty() { 1.0 } else { Reach::of(lesson).relevance(places) };
+            let Assessment { standing, activity, last_evidence, reviewers, .. } = assessment;
+            let (is_note, strength) = (lesson.note.is_some(), strength(lesson, &assessment, people, newest) * urgency);
+            let merit = Merit { standing, activity, is_note, strength, last_evidence, reviewers };
+            Ranked { id, lesson, assessment, relevance, violations, merit }
         })
         .collect();
-    ranked.sort_by(|a, b| {
-        let tier = |r: &Ranked| (!r.is_live(), r.assessment.standing, r.assessment.activity, r.lesson.note.is_none());
-        let tie = |r: &Ranked| Reverse((r.assessment.last_evidence, r.assessment.reviewers));
-        tier(a).cmp(&tier(b)).then(b.strength.total_cmp(&a.strength)).then(tie(a).cmp(&tie(b))).then(a.id.cmp(b.id))
-    });
+    ranked.sort_by(|a, b| a.merit.order(a.relevance, &b.merit, b.relevance).then_with(|| a.id.cmp(b.id)));
     ranked
 }
 
@@ -106,22 +148,51 @@ fn strength(lesson: &Lesson, assessment: &Assessment, people: &People, newest: T
     recurrence * agreement * stakes * cohesion.map_or(1.0, |percent| (f32::from(percent) / 60.0).min(1.0))
 }
 
-pub fn relevance(lesson: &Lesson, place: &Place) -> f32 {
-    let stated = lesson.paths.as_ref().or(lesson.draft.as_ref().map(|draft| &draft.paths));
-    if let Some(globs) = stated.filter(|globs| !globs.is_empty()) {
-        let covers = scope::covers_any(globs, [&*place.path].into_iter()).unwrap_or(false);
-        let reaches_into = |glob: &String| {
-            let fixed = glob.split(['*', '?', '[', '{']).next().unwrap_or_default().trim_start_matches("./");
-            let folder = format!("{}/", place.path);
-            place.path.is_empty() || !glob.contains('/') || fixed.starts_with(&folder) || folder.starts_with(fixed)
-        };
-        return f32::from(u8::from(covers || (place.is_folder && globs.iter().any(reaches_into))));
+/// Where a lesson applies.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reach {
+    Globs(Vec<String>),
+    /// The files that its threads were on. None means everywhere.
+    Near(Vec<String>),
+}
+
+impl Reach {
+    pub fn of(lesson: &Lesson) -> Self {
+        match lesson.paths.as_ref().or(lesson.draft.as_ref().map(|draft| &draft.paths)) {
+            Some(globs) if !globs.is_empty() => Self::Globs(globs.clone()),
+            _ if lesson.note.is_some() || lesson.paths.is_some() => Self::Near(Vec::new()),
+            _ => {
+                let seen: BTreeSet<&String> = lesson.evidence.values().flat_map(|evidence| &evidence.path).collect();
+                Self::Near(seen.into_iter().cloned().collect())
+            }
+        }
     }
-    if lesson.note.is_some() || lesson.paths.is_some() {
-        return EVERYWHERE;
+
+    /// From 0 to 1, for the place that it bears on most. With none asked about, all is relevant.
+    pub fn relevance(&self, places: &[Place]) -> f32 {
+        places.iter().map(|place| self.relevance_to(place)).reduce(f32::max).unwrap_or(1.0)
     }
-    let seen = lesson.evidence.values().filter_map(|evidence| evidence.path.as_deref());
-    seen.map(|path| scope::closeness(path, &place.path, place.is_folder)).reduce(f32::max).unwrap_or(EVERYWHERE)
+
+    fn relevance_to(&self, place: &Place) -> f32 {
+        match self {
+            Self::Globs(globs) => {
+                let covers = scope::covers_any(globs, [&*place.path].into_iter()).unwrap_or(false);
+                let reaches_into = |glob: &String| {
+                    let fixed = glob.split(['*', '?', '[', '{']).next().unwrap_or_default().trim_start_matches("./");
+                    let folder = format!("{}/", place.path);
+                    place.path.is_empty()
+                        || !glob.contains('/')
+                        || fixed.starts_with(&folder)
+                        || folder.starts_with(fixed)
+                };
+                f32::from(u8::from(covers || (place.is_folder && globs.iter().any(reaches_into))))
+            }
+            Self::Near(seen) => {
+                let each = seen.iter().map(|path| scope::closeness(path, &place.path, place.is_folder));
+                each.reduce(f32::max).unwrap_or(EVERYWHERE)
+            }
+        }
+    }
 }
 
 #[cfg(test)]

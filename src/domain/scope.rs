@@ -1,6 +1,7 @@
 //! Which paths a lesson is about.
 
 use std::collections::BTreeSet;
+use std::str::SplitTerminator;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -71,8 +72,8 @@ fn plain_covers(glob: &str, path: &str) -> bool {
 /// Globs for the kinds of file in `paths`, under the folder that they share. None if they are of many kinds.
 pub fn covering<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
     let paths: Vec<&str> = paths.collect();
-    let shared = paths.iter().map(|path| folders(path)).reduce(|mut shared, other| {
-        shared.truncate(common_depth(&shared, &other));
+    let shared = paths.iter().map(|path| Vec::from_iter(folders(path))).reduce(|mut shared, other| {
+        shared.truncate(shared.iter().zip(&other).take_while(|(a, b)| a == b).count());
         shared
     });
     let prefix: String = shared.unwrap_or_default().iter().map(|folder| globset::escape(folder) + "/").collect();
@@ -110,48 +111,47 @@ pub fn describe(globs: &[String]) -> String {
 /// How much a comment on the file `seen` says about `asked`, a file or a folder: from 0 (nothing) to 1.
 pub fn closeness(seen: &str, asked: &str, asked_is_folder: bool) -> f32 {
     let seen_folders = folders(seen);
-    let asked_folders = if asked_is_folder { asked.split_terminator('/').collect() } else { folders(asked) };
-    let depth = common_depth(&seen_folders, &asked_folders);
+    let asked_folders = if asked_is_folder { asked.split_terminator('/') } else { folders(asked) };
+    let depth = seen_folders.clone().zip(asked_folders.clone()).take_while(|(a, b)| a == b).count();
+    let (seen_depth, asked_depth) = (seen_folders.clone().count(), asked_folders.count());
     let in_another_package =
-        depth == 1 && PACKAGE_PARENTS.contains(&seen_folders[0]) && seen_folders.len().min(asked_folders.len()) > 1;
-    if seen == asked || (asked_is_folder && depth == asked_folders.len()) {
+        depth == 1 && seen_depth.min(asked_depth) > 1 && seen_folders.take(1).any(|top| PACKAGE_PARENTS.contains(&top));
+    if seen == asked || (asked_is_folder && depth == asked_depth) {
         return 1.0;
     }
-    let nearness = (depth + 1) as f32 / (seen_folders.len().max(asked_folders.len()) + 1) as f32;
+    let nearness = (depth + 1) as f32 / (seen_depth.max(asked_depth) + 1) as f32;
     match (in_another_package, asked_is_folder) {
         (true, _) => 0.0,
         (_, true) if depth > 0 => 0.3 * nearness,
-        (_, false) if family(&file_kind(seen)) == family(&file_kind(asked)) => 0.8 * nearness * nearness,
+        (_, false) if family(seen) == family(asked) => 0.8 * nearness * nearness,
         _ => 0.0,
     }
 }
 
-fn folders(path: &str) -> Vec<&str> {
-    path.rsplit_once('/').map_or_else(Vec::new, |(folder, _)| folder.split('/').collect())
+fn folders(path: &str) -> SplitTerminator<'_, char> {
+    path[..path.rfind('/').map_or(0, |last| last + 1)].split_terminator('/')
 }
 
-fn common_depth(a: &[&str], b: &[&str]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
-}
-
-/// `*.rs` for a Rust file; the whole name for a Makefile.
-fn file_kind(path: &str) -> String {
+/// A file's extension, or else its whole name, as of a Makefile.
+fn extension(path: &str) -> Result<&str, &str> {
     let name = path.rsplit('/').next().unwrap_or(path);
-    match name.rsplit_once('.') {
-        Some((stem, extension)) if !stem.is_empty() => format!("*.{}", globset::escape(extension)),
-        _ => globset::escape(name),
-    }
+    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map(|(_, extension)| extension).ok_or(name)
+}
+
+/// As a glob.
+fn file_kind(path: &str) -> String {
+    extension(path).map_or_else(globset::escape, |extension| format!("*.{}", globset::escape(extension)))
 }
 
 /// Kinds of file that share their conventions.
-fn family(kind: &str) -> &str {
-    match kind {
-        "*.h" | "*.cc" | "*.cpp" | "*.cxx" | "*.hpp" => "*.c",
-        "*.jsx" | "*.mjs" | "*.cjs" | "*.ts" | "*.tsx" => "*.js",
-        "*.yaml" => "*.yml",
-        "*.pyi" => "*.py",
+fn family(path: &str) -> Result<&str, &str> {
+    extension(path).map(|extension| match extension {
+        "h" | "cc" | "cpp" | "cxx" | "hpp" => "c",
+        "jsx" | "mjs" | "cjs" | "ts" | "tsx" => "js",
+        "yaml" => "yml",
+        "pyi" => "py",
         other => other,
-    }
+    })
 }
 
 #[cfg(test)]

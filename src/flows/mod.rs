@@ -18,5 +18,6 @@ pub mod report;
 pub mod respond;
 pub mod review;
 pub mod search;
+pub mod strongest;
 pub mod subject;
 pub mod verify;

@@ -138,7 +138,7 @@ impl<'a> Entry<'a, '_> {
         let is_at = |place: &Place| match self.record {
             Record::Stored(settled) => settled.thread.path().is_some_and(|path| is_near(path, place)),
             Record::Cited(_, evidence) => evidence.path.as_deref().is_some_and(|path| is_near(path, place)),
-            Record::Rule(lesson) => ranking::relevance(lesson, place) > 0.0,
+            Record::Rule(lesson) => ranking::Reach::of(lesson).relevance(std::slice::from_ref(place)) > 0.0,
         };
         let outcome = match self.record {
             Record::Stored(settled) => Some(settled.verdict.outcome),

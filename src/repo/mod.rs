@@ -11,6 +11,7 @@ pub mod history;
 mod ignored;
 pub mod ledger_file;
 mod ledger_lines;
+pub mod lesson_index;
 pub mod merged;
 pub mod plans;
 pub mod pull_refs;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use crate::domain::lesson::Lesson;
-use crate::domain::ranking::{Place, relevance};
+use crate::domain::ranking::{Place, Reach};
 use crate::domain::rules::rules_in;
 use crate::domain::standing::Standing;
 use crate::flows::precedents::Precedents;
@@ -53,9 +53,8 @@ impl<'a> Conventions<'a> {
         }
         let places: Vec<Place> =
             paths.iter().take(MAX_PLACES).map(|path| Place { path: (*path).to_owned(), is_folder: false }).collect();
-        let nearness = |lesson: &Lesson| places.iter().map(|place| relevance(lesson, place)).reduce(f32::max);
         let mut lessons: Vec<(f32, &Entry)> =
-            self.lessons.iter().map(|(lesson, entry)| (nearness(lesson).unwrap_or(1.0), entry)).collect();
+            self.lessons.iter().map(|(lesson, entry)| (Reach::of(lesson).relevance(&places), entry)).collect();
         lessons.retain(|(nearness, _)| *nearness > 0.0);
         lessons.sort_by(|a, b| b.0.total_cmp(&a.0));
         let written = files.iter().filter_map(|(path, _)| self.written.get(path)).flatten();
