@@ -99,6 +99,11 @@ impl Git {
         Ok(paths)
     }
 
+    /// Counts and sizes, which change when objects are added. `None` if some are borrowed from another repository.
+    pub fn objects_held(&self) -> Result<Option<String>> {
+        Ok(self.ask(&["count-objects", "-v"])?.filter(|counts| !counts.contains("alternate:")))
+    }
+
     /// Those of the names that are commits in this clone.
     pub fn commits_among<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<HashSet<String>> {
         // After the name, git echoes the rest of a line, and an abbreviated name comes back as it was given.

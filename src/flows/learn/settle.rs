@@ -19,12 +19,19 @@ use crate::repo::git::{FileAt, Git, Objects};
 use crate::repo::plans;
 use crate::repo::store::Store;
 
+/// The store's key for what the clone held when all threads were last settled.
+const OBJECTS_HELD: &str = "objects held";
+
 /// Returns the pull requests that were settled anew, sorted.
 pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress) -> Result<Vec<u64>> {
     let settings = digest::fingerprint(&(people, outcome::WEIGHTS, env!("CARGO_PKG_VERSION")));
     let mut objects = git.objects()?;
     let statuses = store.pull_statuses()?;
-    let arrived = git.commits_among(statuses.values().flat_map(|status| &status.awaited_commits))?;
+    // Asking for a commit that is missing is slow, and none can have come while git holds the same objects.
+    let objects_held = git.objects_held()?;
+    let may_have_come = objects_held.is_none() || store.get(OBJECTS_HELD)? != Some(objects_held.clone());
+    let awaited = statuses.values().filter(|_| may_have_come).flat_map(|status| &status.awaited_commits);
+    let arrived = git.commits_among(awaited)?;
     let mut due: Vec<u64> = (statuses.into_iter())
         .filter(|(_, status)| {
             status.settled_under.as_ref() != Some(&settings)
@@ -66,6 +73,7 @@ pub fn settle(store: &Store, git: &Git, people: &People, progress: &dyn Progress
         without_code += awaited.iter().filter(|commits| !commits.is_empty()).count();
         progress.advance(batch.len() as u64);
     }
+    store.set(OBJECTS_HELD, &objects_held)?;
     if without_code > 0 {
         progress.notice(&format!(
             "This clone lacks the merged code of {}, so threads with no reply there stay open. After `git fetch` \
