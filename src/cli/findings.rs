@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::output::{hanging, inert_json, plain};
 use crate::domain::digest;
 use crate::domain::finding::{Angle, Finding, Level, Skipped};
-use crate::domain::text::{clip, inert_markdown, printable};
+use crate::domain::text::{clip, inert_markdown, percent_encoded, printable};
 
 const MAX_SKIPPED_LISTED: usize = 10;
 /// Code scanning refuses a longer description.
@@ -118,7 +118,7 @@ fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
             "ruleId": id,
             "level": finding.level,
             "message": {"text": message},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&finding.path)}, "region": region}}],
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": percent_encoded(&finding.path)}, "region": region}}],
             "partialFingerprints": {"primaryLocationLineHash": format!("{hash}:{repeat}")},
         }));
     }
@@ -131,10 +131,4 @@ fn sarif(findings: &[Finding], skipped: &[Skipped]) -> Value {
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "results": results}],
     })
-}
-
-fn uri(path: &str) -> String {
-    let encode =
-        |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
-    path.split('/').map(encode).collect::<Vec<_>>().join("/")
 }

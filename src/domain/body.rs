@@ -21,14 +21,7 @@ pub struct Body {
 
 impl Body {
     pub fn parse(markdown: &str) -> Self {
-        let markdown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].replace("\r\n", "\n");
-        // Markdown would count an answer that directly follows a quote as part of it; its writer did not mean that.
-        let markdown = pattern!(r"(?m)^```(?s:.*?)^```|^(>.*\n)(`[^`]|[^>\n`])").replace_all(
-            &markdown,
-            |found: &regex::Captures| {
-                found.get(1).map_or_else(|| found[0].to_owned(), |quote| format!("{}\n{}", quote.as_str(), &found[2]))
-            },
-        );
+        let markdown = with_quotes_ended(&markdown[..markdown.floor_char_boundary(MAX_BYTES)].replace("\r\n", "\n"));
         let mut reader = Reader::default();
         Parser::new_ext(&markdown, Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS)
             .for_each(|event| reader.read(event));
@@ -56,6 +49,26 @@ impl Body {
             && self.code_blocks.is_empty()
             && !formula.replace_all(&self.prose, "").chars().any(char::is_alphabetic)
     }
+}
+
+/// Markdown would count an answer that directly follows a quote as part of it; its writer did not mean that.
+fn with_quotes_ended(markdown: &str) -> String {
+    let (mut text, mut fence, mut follows_quote) = (String::with_capacity(markdown.len()), None, false);
+    for line in markdown.split_inclusive('\n') {
+        if follows_quote && !line.starts_with(['>', '\n']) {
+            text.push('\n');
+        }
+        text.push_str(line);
+        let bare = line.trim_matches([' ', '\t', '\n']);
+        let rest = bare.trim_start_matches(if bare.starts_with('~') { '~' } else { '`' });
+        let run = &bare[..bare.len() - rest.len()];
+        fence = match fence {
+            None => (run.len() >= 3 && (run.starts_with('~') || !rest.contains('`'))).then_some(run),
+            Some(open) => (!rest.is_empty() || !run.starts_with(open)).then_some(open),
+        };
+        follows_quote = fence.is_none() && line.starts_with('>');
+    }
+    text
 }
 
 /// The items of a comment that lists several points, as Markdown; else the whole comment.
@@ -86,7 +99,8 @@ struct Reader {
     paragraph: String,
     /// The open code block, and whether it is a suggestion.
     block: Option<(String, bool)>,
-    quote_depth: usize,
+    /// The quotes that are open, each with the `folded_depth` at its start: what a quote opens ends with it.
+    quotes: Vec<usize>,
     /// Inside an image, struck-out text or a table.
     skip_depth: usize,
     /// Inside `<details>` or small print, where bots keep their logs and advertisements.
@@ -97,8 +111,10 @@ struct Reader {
 impl Reader {
     fn read(&mut self, event: Event) {
         match event {
-            Event::Start(Tag::BlockQuote(_)) => self.quote_depth += 1,
-            Event::End(TagEnd::BlockQuote(_)) => self.quote_depth = self.quote_depth.saturating_sub(1),
+            Event::Start(Tag::BlockQuote(_)) => self.quotes.push(self.folded_depth),
+            Event::End(TagEnd::BlockQuote(_)) => {
+                self.folded_depth = self.folded_depth.min(self.quotes.pop().unwrap_or(0))
+            }
             Event::Start(Tag::Image { .. } | Tag::Strikethrough | Tag::Table(_)) => self.skip_depth += 1,
             Event::End(TagEnd::Image | TagEnd::Strikethrough | TagEnd::Table) => {
                 self.skip_depth = self.skip_depth.saturating_sub(1);
@@ -145,7 +161,7 @@ impl Reader {
     }
 
     fn say(&mut self, text: &str) {
-        if self.quote_depth > 0 {
+        if !self.quotes.is_empty() {
             self.body.quoted.push_str(text);
         } else if self.skip_depth + self.folded_depth == 0 {
             self.paragraph.push_str(text);
@@ -153,7 +169,7 @@ impl Reader {
     }
 
     fn end_block(&mut self) {
-        match self.block.take().filter(|_| self.quote_depth == 0) {
+        match self.block.take().filter(|_| self.quotes.is_empty()) {
             Some((code, true)) if self.body.suggestion.is_none() => self.body.suggestion = Some(code),
             Some((code, false)) if self.folded_depth == 0 => self.body.code_blocks.push(code),
             _ => {}

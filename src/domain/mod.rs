@@ -39,6 +39,10 @@ pub mod tokens;
 pub mod view;
 
 #[cfg(test)]
+pub mod fuzzing;
+#[cfg(test)]
+mod properties;
+#[cfg(test)]
 pub mod samples;
 
 /// A regular expression that is compiled on first use. The literal is part of the source, so a test finds a bad one.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::marker::Marker;
 use super::pattern;
 use super::pull::{Account, Association, Post, Pull};
 
@@ -118,8 +119,8 @@ impl People {
 /// Whether a post is a model's work, whatever account it went out under. Our findings always are; our replies are
 /// unless their marker says that a person decided them.
 fn is_machine_written(body: &str) -> bool {
-    if let Some(marker) = pattern!(r"(?m)^<!-- precedent:(\w+)([^>]*)-->").captures(body) {
-        return &marker[1] != "reply" || !marker[2].contains("decided=person");
+    if let Some(marker) = Marker::of(body) {
+        return marker.kind != "reply" || marker.get("decided") != Some("person");
     }
     let footer = pattern!(
         r"(?ix)^[^\w>]* (<\w+>)? \W* (

@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::marker::Marker;
 use super::people::{People, Role};
 use super::pull::{Account, Association, Discussion, Post, Pull};
 use super::thread::Outcome;
@@ -27,7 +28,7 @@ impl Discussion {
     /// Its one comment, if that is a finding of ours.
     pub fn unanswered_finding(&self) -> Option<&Post> {
         let (first, replies) = self.posts.split_first()?;
-        let is_finding = first.body.lines().any(|line| line.starts_with("<!-- precedent:finding"));
+        let is_finding = Marker::of(&first.body).is_some_and(|marker| marker.kind == "finding");
         (is_finding && replies.iter().all(|reply| reply.hidden)).then_some(first)
     }
 

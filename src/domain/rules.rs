@@ -3,7 +3,10 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::digest;
-use super::text::one_line;
+use super::text::{clip, one_line};
+
+/// Every rule under a heading has a copy of it.
+const MAX_HEADING_CHARS: usize = 300;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct WrittenRule {
@@ -41,7 +44,9 @@ pub fn rules_in(file: &str, markdown: &str) -> Vec<WrittenRule> {
             Event::Text(text) if !in_block => words.push_str(&text),
             Event::Code(code) => words.push_str(&format!("`{code}`")),
             Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => words.push(' '),
-            Event::End(TagEnd::Heading(_)) => heading = Some(one_line(&std::mem::take(&mut words))),
+            Event::End(TagEnd::Heading(_)) => {
+                heading = Some(clip(&one_line(&std::mem::take(&mut words)), MAX_HEADING_CHARS))
+            }
             Event::Start(Tag::List(_))
             | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow | TagEnd::TableHead) => {
                 let text = one_line(&std::mem::take(&mut words));

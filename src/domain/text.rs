@@ -16,7 +16,12 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn one_line(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace().filter(|word| !word.chars().all(is_hazard)) {
+        line.extend((!line.is_empty()).then_some(' '));
+        line.extend(word.chars().filter(|c| !is_hazard(*c)));
+    }
+    line
 }
 
 /// At most `limit` characters, cut between words where possible and ending in an ellipsis when cut.
@@ -57,6 +62,21 @@ pub fn inert_post(text: &str) -> String {
     disarm(text, pattern!(r"`+|[<\[\\]|@[\w./~-]*[\w/]|&#?\w+;|^[/!]\w+|(?i:\b(https?://|www\.)[^\s`]*\w)"))
 }
 
+/// Words that start like a heading, a quote, a list or a fence must stay words.
+pub fn unblocked(text: &str) -> String {
+    let escaped = pattern!(r"^(#+ |>|[-+*] |~~~|```[^`]*$)").replace(text, r"\$1");
+    pattern!(r"^([0-9]+)([.)] )").replace(&escaped, r"$1\$2").into_owned()
+}
+
+/// A path for a URL. Stricter than a URL needs, so that the link also survives in Markdown.
+pub fn percent_encoded(path: &str) -> String {
+    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encoded).collect()
+}
+
 /// An address that can stand in a link as it is.
 pub fn web_address(text: &str) -> Option<&str> {
     pattern!(r"^https?://[\w.:/#?=&%+~-]+$").is_match(text).then_some(text)
@@ -72,7 +92,9 @@ fn disarm(text: &str, active: &Regex) -> String {
         rest = after;
         let span = if !token.starts_with(['`', '<', '[', '\\', '&']) {
             code_span(token)
-        } else if let Some(close) = pattern!("`+").find_iter(after).find(|run| run.as_str() == token) {
+        } else if token.starts_with('`')
+            && let Some(close) = pattern!("`+").find_iter(after).find(|run| run.as_str() == token)
+        {
             rest = &after[close.end()..];
             format!("{token}{}", &after[..close.end()])
         } else {
@@ -89,10 +111,22 @@ fn disarm(text: &str, active: &Regex) -> String {
     inert + rest
 }
 
+/// The line end that most lines of `text` have.
+pub fn line_end_of(text: &str) -> &'static str {
+    match text.matches('\n').count() {
+        0 if text.trim_end().contains('\r') => "\r",
+        lines if text.matches("\r\n").count() * 2 > lines => "\r\n",
+        _ => "\n",
+    }
+}
+
 /// `code` with the line ends that most lines of `text` have.
 pub fn with_line_ends_of(text: &str, code: &str) -> String {
-    let code = code.replace("\r\n", "\n");
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { code.replace('\n', "\r\n") } else { code }
+    with_line_ends(line_end_of(text), code)
+}
+
+pub fn with_line_ends(end: &str, code: &str) -> String {
+    code.replace("\r\n", "\n").replace('\n', end)
 }
 
 /// "1 thread", "1,204 threads".

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::domain::pattern;
+use crate::domain::text::percent_encoded;
 
 /// `files` is the page under which a forge shows files by commit, and `as_source` the query that stops it rendering one.
 pub fn to_lines(files: &str, commit: &str, path: &str, as_source: &str, lines: RangeInclusive<u32>) -> String {
@@ -13,14 +14,5 @@ pub fn to_lines(files: &str, commit: &str, path: &str, as_source: &str, lines: R
     let query = if rendered.is_match(path) { format!("?{as_source}") } else { String::new() };
     let first = (*lines.start()).max(1);
     let last = (*lines.end()).max(first);
-    format!("{files}/{}/{}{query}#L{first}-L{last}", encode(commit), encode(path))
-}
-
-/// Stricter than a URL needs, so that the link also survives in Markdown.
-pub fn encode(path: &str) -> String {
-    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encoded).collect()
+    format!("{files}/{}/{}{query}#L{first}-L{last}", percent_encoded(commit), percent_encoded(path))
 }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
+use crate::domain::pattern;
 use crate::domain::text::{clip, one_line};
 
 /// Far above any real answer.
@@ -46,29 +47,36 @@ pub trait Question: Sync {
             return Err("the answer is over 4 MiB".to_owned());
         }
         let schema = Self::schema();
-        let root_key = schema["required"][0].as_str().unwrap_or_default();
-        let mut problem = "the answer holds no JSON object".to_owned();
-        let mut rest = text;
-        for _ in 0..20 {
-            let Some(start) = rest.find('{') else { break };
-            let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
-            match values.next() {
-                Some(Ok(mut value)) if value.get(root_key).is_some() => {
-                    conform(&mut value, &schema, "the answer")?;
-                    let answer = serde_json::from_value(value).map_err(|error| error.to_string())?;
-                    return self.check(&answer).map(|()| answer);
-                }
-                Some(Ok(_)) => problem = format!("the JSON object has no key `{root_key}`"),
-                // What follows is the inside of the broken object, and a piece of an answer is not an answer.
-                Some(Err(error)) if rest[start + 1..].trim_start().starts_with('"') => {
-                    return Err(format!("the JSON is broken or cut off: {error}"));
-                }
-                _ => {}
-            }
-            rest = &rest[start + values.byte_offset().max(1)..];
-        }
-        Err(problem)
+        let mut value = sole_object(text, schema["required"][0].as_str().unwrap_or_default())?;
+        conform(&mut value, &schema, "the answer")?;
+        let answer = serde_json::from_value(value).map_err(|error| error.to_string())?;
+        self.check(&answer).map(|()| answer)
     }
+}
+
+/// The JSON object that has this key. Of two that differ, either could be an example or a first thought.
+fn sole_object(text: &str, key: &str) -> Result<Value, String> {
+    let (mut found, mut rest, quoted_key) =
+        (Err("the answer holds no JSON object".to_owned()), text, format!("\"{key}\""));
+    while let Some(opening) = pattern!(r#"\{\s*["}]"#).find(rest) {
+        rest = &rest[opening.start()..];
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+        match (values.next(), &found) {
+            (Some(Ok(value)), Err(_)) if value.get(key).is_some() => found = Ok(value),
+            (Some(Ok(_)), Err(_)) => found = Err(format!("the JSON object has no key `{key}`")),
+            (Some(Ok(value)), Ok(first)) if value.get(key).is_some() && value != *first => {
+                return Err("there are two answers that differ; give one JSON object".to_owned());
+            }
+            (Some(Ok(_)), Ok(_)) => {}
+            // What follows is the inside of the broken object, and a piece of an answer is not an answer.
+            (Some(Err(error)), _) if found.is_err() || rest.contains(&quoted_key) => {
+                return Err(format!("the JSON is broken or cut off: {error}"));
+            }
+            _ => break,
+        }
+        rest = &rest[values.byte_offset()..];
+    }
+    found
 }
 
 /// A closed object with every property required, which is the kind that all providers can enforce.

@@ -1,6 +1,8 @@
 //! A change, as read from a unified diff.
 
 mod names;
+#[cfg(test)]
+mod properties;
 mod reader;
 
 use std::borrow::Cow;

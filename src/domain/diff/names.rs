@@ -2,6 +2,9 @@
 
 use super::decode;
 
+/// In one name. Each costs a pass over the header.
+const MAX_SPACES: usize = 255;
+
 /// A name as git quotes it, and what follows it.
 fn quoted(text: &str) -> Option<(String, &str)> {
     let inner = text.strip_prefix('"')?;
@@ -36,7 +39,7 @@ pub fn repeated(text: &str) -> Option<String> {
     if let Some((old, rest)) = quoted(text) {
         return shared(&old, &single(rest.trim_start())).map(str::to_owned);
     }
-    text.match_indices(' ').find_map(|(at, _)| shared(&text[..at], &text[at + 1..])).map(str::to_owned)
+    text.match_indices(' ').take(MAX_SPACES).find_map(|(at, _)| shared(&text[..at], &text[at + 1..])).map(str::to_owned)
 }
 
 /// The path that two names give, without their prefixes, whatever those are.

@@ -144,8 +144,9 @@ impl<'a> Reader<'a> {
             return self.broken("this header names no file");
         }
         self.at += 2;
+        let mut reached = [0, 0];
         while self.starts(0, "@@") || file.hunks.is_empty() {
-            file.hunks.push(self.hunk()?);
+            file.hunks.push(self.hunk(&mut reached)?);
         }
         // `-- ` opens a mail's signature.
         let is_stray = |row: &str| row.starts_with(['+', '-', ' ']) && !matches!(row.trim_end(), "" | "--" | "---");
@@ -155,15 +156,20 @@ impl<'a> Reader<'a> {
         Ok(file)
     }
 
-    fn hunk(&mut self) -> Result<Hunk, Broken> {
+    /// `reached` is the last line of the hunks so far, before and after the change.
+    fn hunk(&mut self, reached: &mut [u32; 2]) -> Result<Hunk, Broken> {
         let header = pattern!(r"^@@ -([0-9]{1,9})(?:,([0-9]{1,9}))? \+([0-9]{1,9})(?:,([0-9]{1,9}))? @@");
         let Some(header) = self.peek(0).and_then(|row| header.captures(row)) else {
             return self.broken("a hunk should start here, with a line such as `@@ -1,2 +1,3 @@`");
         };
         let number = |group| header.get(group).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(1_u32);
         let (mut old, mut new) = (number(1)..number(1) + number(2), number(3)..number(3) + number(4));
-        if new.contains(&0) {
-            return self.broken("this hunk starts at line 0");
+        for (side, reached) in [&old, &new].into_iter().zip(reached).filter(|(side, _)| !side.is_empty()) {
+            match side.start {
+                0 => return self.broken("this hunk starts at line 0"),
+                start if start <= *reached => return self.broken("this hunk does not start below the one before it"),
+                _ => *reached = side.end - 1,
+            }
         }
         let start = self.at + 1;
         let mut lines = Vec::new();

@@ -1,6 +1,8 @@
 //! Adds a rule to a Markdown file. An edit only ever inserts, so every byte that was there stays.
 
 mod outline;
+#[cfg(test)]
+mod properties;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -12,6 +14,7 @@ pub use self::outline::{Outline, Section, preamble};
 use self::style::ListStyle;
 use super::pattern;
 use super::rules::{WrittenRule, rules_in};
+use super::text::{line_end_of, unblocked};
 
 /// Where in a file a rule goes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,38 +57,43 @@ type Insertion = (usize, String);
 
 /// `None` if the rule would not read as one there, as after a code fence that is never closed.
 pub fn add(file: &str, text: &str, position: &Position, entry: Entry) -> Option<Edited> {
+    if line_end_of(text) == "\r" {
+        let edited = add(file, &text.replace('\r', "\n"), position, entry)?;
+        return Some(Edited { text: edited.text.replace('\n', "\r"), ..edited });
+    }
     let outline = Outline::of(text);
     let sections = outline.sections();
-    let (mut insertions, mut adds_section) = (Vec::new(), false);
-    match position {
+    let (mut in_contents, mut adds_section) = (None, false);
+    let insertion = match position {
         Position::Item(words) => {
             let (parent, _) = outline.items.iter().find(|(_, own)| own == words)?;
             let item = ListStyle::under(&outline, parent)?.item(&unblocked(entry.text));
-            insertions.push((outline.end_of(parent), format!("\n{item}")));
+            (outline.end_of(parent), format!("\n{item}"))
         }
-        Position::End => insertions.push(into_section(&outline, None, entry)),
+        Position::End => into_section(&outline, None, entry),
         Position::Section(title) => {
             let namesakes = sections.iter().rev().filter(|section| section.title.eq_ignore_ascii_case(title));
             match namesakes.max_by_key(|section| section.bullets > 0) {
-                Some(section) => insertions.push(into_section(&outline, Some(section), entry)),
+                Some(section) => into_section(&outline, Some(section), entry),
                 None => {
-                    insertions.extend(into_contents(&outline, title));
-                    insertions.push(new_section(&outline, title, entry));
-                    adds_section = true;
+                    (in_contents, adds_section) = (into_contents(&outline, title), true);
+                    new_section(&outline, title, entry)
                 }
             }
         }
-    }
-    let edited = splice(text, insertions);
-    let [old, new] = [text, &edited].map(|text| rules_in(file, text.trim_start_matches('\u{feff}')));
-    let count = |rules: &[WrittenRule], rule: &WrittenRule| rules.iter().filter(|other| *other == rule).count();
-    // A table of contents may have changed too, and stands above.
-    let rule = new.iter().rfind(|rule| count(&new, rule) > count(&old, rule) && !is_title(rule, position))?.clone();
-    Some(Edited { text: edited, rule, adds_section })
+    };
+    let rule = sole_addition(file, text, &splice(text, vec![insertion.clone()]), entry.text)?;
+    Some(Edited { text: splice(text, in_contents.into_iter().chain([insertion]).collect()), rule, adds_section })
 }
 
-fn is_title(rule: &WrittenRule, position: &Position) -> bool {
-    matches!(position, Position::Section(title) if rule.text == *title || rule.text.ends_with(&format!("· {title}")))
+/// The rule with these words, if `after` has it and every other rule reads as it did.
+fn sole_addition(file: &str, before: &str, after: &str, words: &str) -> Option<WrittenRule> {
+    let alone = format!("- {}", unblocked(words));
+    let [old, mut new, alone] = [before, after, &alone].map(|text| rules_in(file, text.trim_start_matches('\u{feff}')));
+    let at = old.iter().zip(&new).take_while(|(old, new)| old.text == new.text).count();
+    let rule = (at < new.len()).then(|| new.remove(at))?;
+    let is_alone = old.iter().map(|rule| &rule.text).eq(new.iter().map(|rule| &rule.text));
+    (is_alone && alone.iter().all(|alone| rule.text.ends_with(&alone.text))).then_some(rule)
 }
 
 fn splice(text: &str, mut insertions: Vec<Insertion>) -> String {
@@ -178,12 +186,6 @@ fn item(style: &ListStyle, Entry { name, text, form }: Entry) -> String {
         _ => None,
     };
     style.item(&close.map_or_else(|| unblocked(text), |close| format!("**{name}{close}{text}")))
-}
-
-/// Words that start like a heading, a quote, a list or a fence must stay words.
-fn unblocked(text: &str) -> String {
-    let escaped = pattern!(r"^(#+ |>|[-+*] |~~~|```[^`]*$)").replace(text, r"\$1");
-    pattern!(r"^([0-9]+)([.)] )").replace(&escaped, r"$1\$2").into_owned()
 }
 
 fn into_contents(outline: &Outline, title: &str) -> Option<Insertion> {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::domain::hunk::Spot;
-use crate::domain::secrets::MASK;
+use crate::domain::secrets::{MASK, mask};
 use crate::domain::text::with_line_ends_of;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -25,12 +25,12 @@ impl Edit {
         if old.is_empty() || old == new {
             return Err("`old` must be text of the file, and `new` must differ from it".to_owned());
         }
-        let found: Vec<usize> = text.match_indices(&old).map(|(at, _)| at).collect();
-        let at = match found[..] {
-            [] => return Err(format!("`old` is not in {path}; copy it exactly, without line numbers")),
-            [only] => only,
-            _ => (found.iter().copied().find(|at| lines_of(text, *at, &old).contains(&line)))
-                .ok_or(format!("`old` is in {path} {} times, and not on line {line}", found.len()))?,
+        let at = match text.find(&old) {
+            None => return Err(format!("`old` is not in {path}; copy it exactly, without line numbers")),
+            Some(only) if stands_once(text, &old) => only,
+            Some(_) => on_line(text, &old, line).ok_or_else(|| {
+                format!("`old` is in {path} {} times, and not on line {line}", text.matches(&old).count().max(2))
+            })?,
         };
         Ok(Self::at(path, text, at, &old, &new))
     }
@@ -38,12 +38,14 @@ impl Edit {
     /// A suggestion block, if the commented lines are still there and it is clear which they are.
     pub fn suggested(spot: &Spot, text: &str, suggestion: &str) -> Option<Self> {
         let rows: Vec<&str> = text.split_inclusive('\n').collect();
-        let is_same = |rows: &[&str], lines: &[String]| {
-            rows.iter()
-                .map(|row| row.trim_end_matches(['\r', '\n']))
-                .eq(lines.iter().map(|line| line.trim_start_matches('\u{feff}').trim_end_matches('\r')))
+        // A comment comes to us with its secrets masked, in its hunk and in its suggestion.
+        let is_row = |(row, line): (&&str, &String)| {
+            let (row, line) =
+                (row.trim_end_matches(['\r', '\n']), line.trim_start_matches('\u{feff}').trim_end_matches('\r'));
+            row == line || (line.contains(MASK) && mask(row) == line)
         };
-        let span = spot.commented.len();
+        let is_same = |rows: &[&str], lines: &[String]| rows.iter().zip(lines).all(is_row);
+        let span = Some(spot.commented.len()).filter(|span| *span > 0)?;
         let mut starts: Vec<usize> = (0..(rows.len() + 1).saturating_sub(span))
             .filter(|at| is_same(&rows[*at..at + span], &spot.commented))
             .collect();
@@ -61,15 +63,20 @@ impl Edit {
         if !suggestion.is_empty() {
             new += &old[old.trim_end_matches(['\r', '\n']).len().max(old.len() - rows[start + span - 1].len())..];
         }
-        (old != new).then(|| Self::at(&spot.path, text, rows[..start].concat().len(), &old, &new))
+        let is_masked = new.matches(MASK).count() > old.matches(MASK).count();
+        (old != new && !is_masked).then(|| Self::at(&spot.path, text, rows[..start].concat().len(), &old, &new))
     }
 
     /// Takes in lines on both sides until it stands only once, so that it is found again after other edits.
     fn at(path: &str, text: &str, at: usize, old: &str, new: &str) -> Self {
         let (mut start, mut end) = (at, at + old.len());
         while !stands_once(text, &text[start..end]) && (start > 0 || end < text.len()) {
-            start = text[..text.floor_char_boundary(start.saturating_sub(1))].rfind('\n').map_or(0, |at| at + 1);
-            end = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
+            // A line at a time at first, and then faster, since a file of data can repeat itself for long.
+            let stride = (end - start).saturating_sub(old.len() + 1000) / 2;
+            let (above, below) =
+                (text.floor_char_boundary(start.saturating_sub(1 + stride)), text.ceil_char_boundary(end + stride));
+            start = text[..above].rfind('\n').map_or(0, |at| at + 1);
+            end = text[below..].find('\n').map_or(text.len(), |at| below + at + 1);
         }
         let new = [&text[start..at], new, &text[at + old.len()..end]].concat();
         Self { path: path.to_owned(), lines: lines_of(text, at, old), old: text[start..end].to_owned(), new }
@@ -86,6 +93,17 @@ impl Edit {
 
 fn stands_once(text: &str, part: &str) -> bool {
     text.find(part).is_some_and(|first| Some(first) == text.rfind(part))
+}
+
+/// Where `part` stands so that it starts on `line`, or else as little above it as can be and reaches it.
+fn on_line(text: &str, part: &str, line: u32) -> Option<usize> {
+    let rows = || text.split_inclusive('\n').map(str::len);
+    let above = line.checked_sub(1)? as usize;
+    let start: usize = rows().take(above).sum();
+    let end = start + rows().nth(above)?;
+    let on_it = text[start..].find(part).map(|at| start + at).filter(|at| *at < end);
+    let from_above = || text[..text.floor_char_boundary(start + part.len())].rfind(part);
+    on_it.or_else(from_above).filter(|at| lines_of(text, *at, part).contains(&line))
 }
 
 fn lines_of(text: &str, at: usize, part: &str) -> RangeInclusive<u32> {

@@ -6,5 +6,7 @@ pub mod edit;
 pub mod items;
 pub mod journal;
 pub mod paths;
+#[cfg(test)]
+mod properties;
 pub mod reply;
 pub mod rubric;

@@ -1,33 +1,43 @@
 //! Reads a view that someone else wrote or added to, so that rewriting it loses no entry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::render::DEFAULT_CHECK;
+use super::dates;
+use super::render::{DEFAULT_CHECK, IN_BRIEF};
 use crate::domain::check::from_grep;
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson};
 use crate::domain::people::Role;
 use crate::domain::standing::Standing;
+use crate::domain::text::{clip, one_line};
 use crate::domain::thread::{Basis, Outcome, Source, ThreadKey};
 use crate::domain::{pattern, scope};
+
+/// Far above any real view. Each pull request of an entry gets a copy of its words.
+const MAX_ENTRIES: usize = 5000;
+const MAX_PRS: usize = 100;
 
 /// Adds the entries that precedent did not write, and returns how many. With `recover_notes`, for when the ledger
 /// was lost, its own LOCAL entries are added too. The error says why the text is not a view.
 pub fn import(text: &str, ledger: &mut Ledger, recover_notes: bool) -> Result<usize, String> {
     let text = &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
-    let entries = entries(text)?;
+    let mut entries = entries(text)?;
+    entries.retain(|entry| entry.field("id").is_none() || (recover_notes && entry.is_local()));
+    if entries.len() > MAX_ENTRIES {
+        return Err(format!("it has over {MAX_ENTRIES} entries"));
+    }
+    let lessons = entries.iter().map(Entry::lesson).collect::<Result<Vec<_>, _>>()?;
+    let wordings = |known: &Lesson| {
+        let drafted = known.draft.as_ref().map_or(known.rule(), |draft| &draft.rule);
+        [known.rule(), drafted].map(|rule| (known.note.is_some(), rule.to_owned()))
+    };
+    let mut known: HashSet<_> = ledger.lessons.values().filter(|_| !lessons.is_empty()).flat_map(wordings).collect();
     let mut added = 0;
-    for entry in entries.iter().filter(|entry| entry.field("id").is_none() || (recover_notes && entry.is_local())) {
-        let lesson = entry.lesson();
-        let is_known = |known: &Lesson| {
-            known.note.is_some() == lesson.note.is_some()
-                && (known.rule() == lesson.rule()
-                    || known.draft.as_ref().is_some_and(|draft| draft.rule == lesson.rule()))
-        };
-        if !ledger.lessons.values().any(is_known) {
+    for lesson in lessons {
+        if known.insert((lesson.note.is_some(), lesson.rule().to_owned())) {
             ledger.add(lesson);
             added += 1;
         }
@@ -50,7 +60,7 @@ struct Entry {
 }
 
 fn entries(text: &str) -> Result<Vec<Entry>, String> {
-    let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let mut lines = text.lines().map(str::trim_end).zip(1..).filter(|(line, _)| !line.is_empty());
     if lines.next().is_some_and(|(line, _)| !pattern!(r"(?i)^#\s+review[ -]lessons\b").is_match(line)) {
         return Err("it does not start with `# Review lessons`".to_owned());
     }
@@ -65,10 +75,12 @@ fn entries(text: &str) -> Result<Vec<Entry>, String> {
             section =
                 Some(standing_of(heading).ok_or(format!("line {number} starts a section that a view does not have"))?);
             open_field = None;
-        } else if let Some(title) = line.strip_prefix("### ") {
+        } else if let Some(title) = line.strip_prefix("### ").or((line == "###").then_some("")) {
             let section = section.ok_or(format!("the entry on line {number} is in no section"))?;
             entries.push(Entry { section, title: title.trim().to_owned(), fields: BTreeMap::new() });
             open_field = Some(String::new());
+        } else if line == IN_BRIEF {
+            open_field = None;
         } else if let Some(section) = section {
             let is_filler =
                 pattern!(r"(?i)^\W*(none|nothing|empty|same shape)?( yet)?\W*$|^Left out: |^<!--").is_match(line);
@@ -82,7 +94,7 @@ fn entries(text: &str) -> Result<Vec<Entry>, String> {
                 (Some(open), Some(entry), _, None) => {
                     let name = if open.is_empty() { "why" } else { open };
                     let value = entry.fields.entry(name.to_owned()).or_default();
-                    *value = format!("{value} {}", line.trim()).trim().to_owned();
+                    value.extend([if value.is_empty() { "" } else { " " }, line.trim()]);
                 }
                 (.., Some(item)) => {
                     entries.push(Entry::our_line(section, item).unwrap_or_else(|| Entry::compressed(section, item)));
@@ -146,7 +158,7 @@ impl Entry {
         let parts = [
             ("verify", pattern!(r"\W+Verify: (.*)")),
             ("source", pattern!(r"\W+(LOCAL)\b")),
-            ("last evidence", pattern!(r"[\s·—–(,|-]+(\d{4}-\d\d-\d\d)")),
+            ("last evidence", pattern!(r"[\s·—–(,|-]+(\d{4}[-/]\d\d[-/]\d\d)")),
             ("type", pattern!(r"\s*[·—–(,|-]\s*(correctness|convention|preference)\b")),
         ];
         for (name, part) in parts {
@@ -167,11 +179,17 @@ impl Entry {
         self.field("source").is_some_and(|source| pattern!(r"(?i)^\W*local\b|\| *local\b").is_match(&source))
     }
 
-    fn date(&self) -> Option<Date> {
-        pattern!(r"\d{4}-\d\d-\d\d").find(&self.field("last evidence")?)?.as_str().parse().ok()
+    /// The error says what keeps it from being one.
+    fn lesson(&self) -> Result<Lesson, String> {
+        let title = clip(&one_line(&self.title), 60);
+        let date = dates::first_in(&self.field("last evidence").unwrap_or_default())
+            .map_err(|problem| format!("in the entry \"{title}\", {problem}"))?;
+        Some(self.dated(date))
+            .filter(|lesson| !one_line(lesson.rule()).is_empty())
+            .ok_or_else(|| format!("an entry among the {} lessons has no title", self.section))
     }
 
-    fn lesson(&self) -> Lesson {
+    fn dated(&self, date: Option<Date>) -> Lesson {
         let kind = self.field("type").and_then(|kind| kind.parse().ok());
         let verify = self.field("verify").filter(|verify| !pattern!("(?i)^(none|precedent verify )").is_match(verify));
         let check = verify.as_deref().and_then(from_grep);
@@ -186,22 +204,23 @@ impl Entry {
         }
         if self.is_local() {
             let because = ["why", "because", "reason", "reasoning"].iter().find_map(|name| self.field(name));
-            let note = Some(Decision { because, date: self.date() });
+            let note = Some(Decision { because, date });
             let lesson = Lesson { rule: Some(rule), when, look_at, kind, note, ..lesson };
             return if self.field("id").is_some() { as_it_was_noted(lesson) } else { lesson };
         }
         let rule = pattern!(r"\s+[—–-]+\s+rejected in .*$").replace(&rule, "").into_owned();
-        lesson.evidence = self.evidence(&rule);
+        lesson.evidence = self.evidence(&rule, date);
         Lesson { draft: Some(Draft { rule, when, look_at, kind, by: IMPORT.into(), ..Draft::default() }), ..lesson }
     }
 
     /// A view keeps no comment ids, so there is one piece for each pull request and reviewer that it counts.
-    fn evidence(&self, rule: &str) -> BTreeMap<ThreadKey, Evidence> {
+    fn evidence(&self, rule: &str, date: Option<Date>) -> BTreeMap<ThreadKey, Evidence> {
         let [source, seen_in] = ["source", "seen in"].map(|name| self.field(name).unwrap_or_default());
         let cited = format!("{source} {seen_in} {}", if self.section == Standing::Rejected { &self.title } else { "" });
         let mut prs: Vec<u64> = pattern!(r"#(\d+)").captures_iter(&cited).filter_map(|pr| pr[1].parse().ok()).collect();
         prs.sort_unstable();
         prs.dedup();
+        prs.drain(..prs.len().saturating_sub(MAX_PRS));
         let reviewer = pattern!(r"reviewer @?([\w-]+)").captures(&source).map(|name| name[1].to_owned());
         let stated = pattern!(r"reviewers: (\d)").captures(&seen_in).and_then(|count| count[1].parse().ok());
         // A compressed entry has lost its counts, but its section shows that they cleared the bar.
@@ -212,8 +231,7 @@ impl Entry {
             Standing::Candidate => state.unwrap_or(Outcome::Open),
             Standing::Adopted | Standing::Superseded => state.unwrap_or(Outcome::Accepted),
         };
-        let date = self
-            .date()
+        let date = date
             .and_then(|date| date.to_zoned_datetime(TimeZone::UTC).ok())
             .map(|day| day.timestamp())
             .unwrap_or_default();
@@ -281,6 +299,31 @@ mod tests {
         assert_eq!(import(&ours, &mut Ledger::default(), false), Ok(0));
         assert_eq!(import(&ours, &mut Ledger::default(), true), Ok(1));
         assert_eq!(import(VIEW, &mut ledger, false), Ok(0));
+    }
+
+    #[test]
+    fn lessons_on_one_line_are_read_with_or_without_the_line_that_sets_them_apart() {
+        for between in [String::new(), format!("\n---\n\n{IN_BRIEF}\n")] {
+            let view = format!(
+                "# Review lessons\n## Adopted\n### One\n- Source: LOCAL\n- Id: a\n{between}\n\
+                 - Style: two · convention · unknown · LOCAL · Verify: none · id b\n"
+            );
+            let mut ledger = Ledger::default();
+            assert_eq!(import(&view, &mut ledger, true), Ok(2));
+            assert!(ledger.lessons.values().any(|lesson| lesson.rule() == "Style: two"));
+        }
+    }
+
+    #[test]
+    fn an_entry_with_no_title_or_an_unclear_date_is_named_and_nothing_is_taken() {
+        for (good, bad, problem) in [
+            ("### Name booleans as questions", "### ", "has no title"),
+            ("2025-01-20", "01/02/2025", "\"Name booleans as questions\", 01/02/2025"),
+        ] {
+            let mut ledger = Ledger::default();
+            assert!(import(&VIEW.replace(good, bad), &mut ledger, false).unwrap_err().contains(problem));
+            assert!(ledger.lessons.is_empty());
+        }
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! `.agents/review-lessons.md`: the ledger as people and agents read it.
 
+mod dates;
 mod import;
+#[cfg(test)]
+mod properties;
 mod render;
 
 use std::collections::BTreeSet;

@@ -8,12 +8,15 @@ use crate::domain::ledger::Ledger;
 use crate::domain::people::People;
 use crate::domain::ranking::{ADOPTED_CAP, CANDIDATE_CAP, Ranked, rank};
 use crate::domain::standing::{Activity, Standing};
-use crate::domain::text::{clip, code_span, counted, inert_markdown};
+use crate::domain::text::{clip, code_span, counted, inert_markdown, unblocked};
 use crate::domain::thread::Outcome;
 
 /// Some agents read no more than 32 KiB of instructions. The rest is room for headings and the closing count.
 const ENTRY_BUDGET: usize = 32 * 1024 - 1024;
 pub(super) const DEFAULT_CHECK: &str = "the lines that the change adds";
+/// Between entries in full and those on one line, which would read as fields of the last one. A heading would read as
+/// an entry.
+pub(super) const IN_BRIEF: &str = "More lessons, one on each line:";
 const MAX_PRS_LISTED: usize = 8;
 const MAX_BOTS_LISTED: usize = 20;
 const SECTIONS: [(Standing, &str, usize); 4] = [
@@ -46,7 +49,12 @@ pub fn render(ledger: &Ledger, people: &People, sample: Option<&Sample>) -> Stri
     let mut left_out = Vec::new();
     for (((standing, title, _), entries), shown) in SECTIONS.iter().zip(&sections).zip(shown) {
         let _ = write!(view, "\n## {title}\n\n");
-        view.extend(entries[..shown].iter().map(String::as_str));
+        let (in_full, brief) = entries[..shown].split_at(entries[..shown].partition_point(|it| it.starts_with('#')));
+        view.extend(in_full.iter().map(String::as_str));
+        if !in_full.is_empty() && !brief.is_empty() {
+            let _ = write!(view, "---\n\n{IN_BRIEF}\n\n");
+        }
+        view.extend(brief.iter().map(String::as_str));
         if entries.is_empty() {
             view.push_str("None.\n");
         }
@@ -102,9 +110,10 @@ fn entry(ranked: &Ranked, in_full: bool) -> String {
     let title = inert_markdown(lesson.rule());
     let last_evidence = assessment.last_evidence.map_or_else(|| "unknown".to_owned(), |date| date.to_string());
     match assessment.standing {
-        Standing::Superseded => {
-            format!("- {title} → {} · id {id}\n", inert_markdown(lesson.superseded_by.as_deref().unwrap_or_default()))
-        }
+        Standing::Superseded => bullet(&format!(
+            "{title} → {} · id {id}",
+            inert_markdown(lesson.superseded_by.as_deref().unwrap_or_default())
+        )),
         Standing::Rejected => {
             let rejection = lesson.latest(Outcome::Rejected);
             let why = rejection.and_then(|evidence| evidence.reason.as_deref()).unwrap_or("no reason was given");
@@ -115,13 +124,14 @@ fn entry(ranked: &Ranked, in_full: bool) -> String {
         _ => {
             let local = if lesson.note.is_some() { " · LOCAL" } else { "" };
             let reopened = if assessment.reopened_by.is_some() { " · reopened" } else { "" };
-            format!(
-                "- {title} · {} · {last_evidence}{local}{reopened} · Verify: {} · id {id}\n",
-                lesson.kind(),
-                verify(ranked)
-            )
+            let (kind, verify) = (lesson.kind(), verify(ranked));
+            bullet(&format!("{title} · {kind} · {last_evidence}{local}{reopened} · Verify: {verify} · id {id}"))
         }
     }
+}
+
+fn bullet(words: &str) -> String {
+    format!("- {}\n", unblocked(words))
 }
 
 fn full_entry(ranked: &Ranked, title: &str, last_evidence: &str) -> String {
@@ -215,6 +225,12 @@ mod tests {
         assert_eq!(view.matches("\n### ").count(), ADOPTED_CAP);
         assert!(view.contains("\n- Rule 4 · convention · 2023-11-16 · Verify: none · id "), "{view}");
         assert!(view.contains("\n- Rule 2 · ") && view.contains("Left out: nothing."));
+    }
+
+    #[test]
+    fn lessons_on_one_line_stand_apart_from_the_entry_above() {
+        assert!(view(13, 0).contains(&format!("\n\n---\n\n{IN_BRIEF}\n\n- Rule 2 · ")));
+        assert!(!view(12, 1).contains(IN_BRIEF));
     }
 
     #[test]

@@ -25,7 +25,9 @@ pub fn rebase(scratch: &Scratch, onto: &str, mut asker: Option<&mut Asker>) -> R
                 }
                 Some(text) => files.push((path, text)),
                 None => {
-                    return Ok(Err(format!("{path} conflicts as a whole: it is binary, moved or deleted on one side")));
+                    return Ok(Err(format!(
+                        "{path} conflicts as a whole: it is binary, moved or deleted on one side, or has lines that look like markers"
+                    )));
                 }
             }
         }

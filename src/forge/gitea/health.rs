@@ -7,7 +7,7 @@ use super::shapes::{PullRequest, Status};
 use crate::domain::error::Result;
 use crate::domain::live::{Build, BuildState, Health};
 use crate::domain::pull::PullState;
-use crate::forge::link::encode;
+use crate::domain::text::percent_encoded;
 use crate::forge::patience::MERGE_CHECK_PAUSES;
 
 impl Gitea<'_> {
@@ -21,7 +21,7 @@ impl Gitea<'_> {
             self.client.patience.pause(pause);
             pull = self.pull(number)?;
         }
-        let route = format!("commits/{}/statuses?sort=highestindex", encode(&pull.head.sha));
+        let route = format!("commits/{}/statuses?sort=highestindex", percent_encoded(&pull.head.sha));
         Ok(Health { is_mergeable: is_mergeable(&pull), builds: latest(self.client.all(&self.client.route(&route))?) })
     }
 }

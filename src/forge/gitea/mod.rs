@@ -23,6 +23,7 @@ use crate::domain::live::{Health, LivePull, Posting};
 use crate::domain::progress::Progress;
 use crate::domain::pull::Pull;
 use crate::domain::reactions::Thumb;
+use crate::domain::text::percent_encoded;
 
 pub struct Gitea<'a> {
     client: Client<'a>,
@@ -92,7 +93,7 @@ impl Forge for Gitea<'_> {
     }
 
     fn link(&self, pull: &LivePull, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String {
-        let files = format!("{}/{}/src/commit", self.root, link::encode(&pull.repository));
+        let files = format!("{}/{}/src/commit", self.root, percent_encoded(&pull.repository));
         link::to_lines(&files, commit, path, "display=source", lines)
     }
 

@@ -7,7 +7,7 @@ use super::client::PAGE_SIZE;
 use super::shapes::{PullRequest, Said, User};
 use crate::domain::error::Result;
 use crate::domain::pull::{Association, Post, PullState};
-use crate::forge::link::encode;
+use crate::domain::text::percent_encoded;
 
 /// Each part is asked for once, when it is first needed.
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Gitea<'_> {
 
     /// Newest first. An older server ignores the filter, so what comes must be checked.
     pub(super) fn pulls_by(&self, user: &User, state: &str) -> String {
-        self.client.route(&format!("pulls?state={state}&poster={}", encode(&user.login)))
+        self.client.route(&format!("pulls?state={state}&poster={}", percent_encoded(&user.login)))
     }
 
     fn association(&mut self, user: &User) -> Result<Association> {
@@ -59,7 +59,7 @@ impl Gitea<'_> {
 
     /// Was invited to read, or has had a pull request merged.
     fn is_known(&self, user: &User) -> Result<bool> {
-        if self.client.confirms(&self.client.route(&format!("collaborators/{}", encode(&user.login))))? {
+        if self.client.confirms(&self.client.route(&format!("collaborators/{}", percent_encoded(&user.login))))? {
             return Ok(true);
         }
         let closed: Vec<PullRequest> = self

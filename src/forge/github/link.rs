@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use url::Url;
 
 use crate::domain::pattern;
-use crate::forge::link::{self, encode};
+use crate::domain::text::percent_encoded;
+use crate::forge::link;
 
 /// The repository's page. The server's own word for it is taken only if that is on the host that the user chose.
 pub fn repository_page(api: &Url, repository: &str, pull_url: &str) -> String {
@@ -17,7 +18,7 @@ pub fn repository_page(api: &Url, repository: &str, pull_url: &str) -> String {
     }
     let told = Url::parse(pull_url).ok().filter(|url| url.origin() == site.origin());
     let path = told.and_then(|url| Some(pattern!(r"^/([\w./-]+)/pull/\d+$").captures(url.path())?[1].to_owned()));
-    format!("{}/{}", site.origin().ascii_serialization(), encode(path.as_deref().unwrap_or(repository)))
+    format!("{}/{}", site.origin().ascii_serialization(), percent_encoded(path.as_deref().unwrap_or(repository)))
 }
 
 pub fn to_lines(repository_page: &str, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String {

@@ -6,6 +6,8 @@ pub mod excerpt;
 pub mod fix;
 pub mod group;
 pub mod place;
+#[cfg(test)]
+mod properties;
 pub mod propose;
 pub mod read;
 pub mod relate;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::excerpt::line;
-use crate::domain::respond::conflict::{self, conflicts, is_marker};
+use crate::domain::respond::conflict::{self, conflicts, marker};
 use crate::domain::secrets::MASK;
 use crate::domain::text::printable;
 use crate::judge::question::{Question, Tier, covers, list, number, object, text, yes, yes_or_no};
@@ -43,19 +43,20 @@ impl ResolveConflicts {
     pub fn new(path: &str, subject: &str, text: &str) -> Self {
         let mut input = format!("file: {}\ncommit: {}\n", line(path, 300), line(subject, 200));
         let row = |row: &str| format!("|{}\n", printable(row));
+        let is_own = |row: &&str| !matches!(marker(row), Some('<' | '>'));
         let found = conflicts(text);
         for (conflict, n) in found.iter().zip(1..) {
             let above: Vec<&str> =
-                text[..conflict.start].lines().rev().take_while(|row| !is_marker(row)).take(CONTEXT_LINES).collect();
+                text[..conflict.start].lines().rev().take_while(is_own).take(CONTEXT_LINES).collect();
             input += &format!("\n## Conflict {n}\nabove:\n{}", above.into_iter().rev().map(row).collect::<String>());
-            input.extend(text[conflict.clone()].lines().map(|text| match text.get(..7) {
-                Some("<<<<<<<") => "on the base now:\n".to_owned(),
-                Some("|||||||") => "before both:\n".to_owned(),
-                Some(">>>>>>>") => "below:\n".to_owned(),
-                _ if text == "=======" => "in the commit:\n".to_owned(),
+            input.extend(text[conflict.clone()].lines().map(|text| match marker(text) {
+                Some('<') => "on the base now:\n".to_owned(),
+                Some('|') => "before both:\n".to_owned(),
+                Some('=') => "in the commit:\n".to_owned(),
+                Some('>') => "below:\n".to_owned(),
                 _ => row(text),
             }));
-            input.extend(text[conflict.end..].lines().take_while(|row| !is_marker(row)).take(CONTEXT_LINES).map(row));
+            input.extend(text[conflict.end..].lines().take_while(is_own).take(CONTEXT_LINES).map(row));
         }
         Self { input, count: found.len() }
     }
@@ -84,8 +85,9 @@ impl Question for ResolveConflicts {
     }
 
     fn check(&self, answer: &Answer) -> Result<(), String> {
-        let is_unfit =
-            |resolution: &Resolution| resolution.lines.contains(MASK) || resolution.lines.lines().any(is_marker);
+        let is_unfit = |resolution: &Resolution| {
+            resolution.lines.contains(MASK) || resolution.lines.lines().any(|row| marker(row).is_some())
+        };
         match answer.conflicts.len() {
             _ if !answer.settled => Ok(()),
             _ if answer.conflicts.iter().any(is_unfit) => {
