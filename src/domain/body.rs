@@ -206,12 +206,14 @@ mod tests {
         let body = Body::parse("> **Valid.** Done\r\nNo, @ana: see https://example.test/x and `@param Vec<T>`.");
         assert_eq!(body.prose, "No, see and `@param Vec<T>`.");
         assert_eq!(body.quoted, "Valid. Done");
+        assert_eq!(Body::parse("> <details>Log\n\nNo.").prose, "No.");
     }
 
     #[test]
     fn suggestions_are_told_from_other_code() {
         let body = Body::parse("Like so:\n```suggestion\n  a()\n```\n```lua\nb()\n```");
         assert_eq!((body.suggestion.as_deref(), &body.code_blocks[..]), (Some("  a()\n"), &["b()\n".to_owned()][..]));
+        assert_eq!(Body::parse("~~~suggestion\n> a\nb\n~~~").suggestion.as_deref(), Some("> a\nb\n"));
         assert_eq!(Body::parse("```suggestion\n```").suggestion.as_deref(), Some(""));
     }
 

@@ -74,7 +74,7 @@ proptest! {
     #[test]
     fn what_is_quoted_folded_or_hidden_is_not_the_writers(text in markdown()) {
         let quoted: String = text.lines().map(|line| format!("> {line}\n")).collect();
-        let hidden = format!("<!-- {} -->\n", text.replace("-->", ""));
+        let hidden = format!("<!-- {} -->\n", text.replace("-->", "-- >"));
         let folded = format!("<details>\n\n{}\n</details>\n", fenced("", &text));
         for aside in [quoted, hidden, folded] {
             let Body { prose, suggestion, code_blocks, .. } = Body::parse(&format!("{aside}\nNo."));

@@ -44,8 +44,9 @@ pub fn code_span(code: &str) -> String {
 
 /// A code block that nothing in `code` can close.
 pub fn fenced(language: &str, code: &str) -> String {
-    let fence = "`".repeat(longest_backticks(code).max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n", printable(code))
+    let code = printable(code);
+    let fence = "`".repeat(longest_backticks(&code).max(2) + 1);
+    format!("{fence}{language}\n{code}\n{fence}\n")
 }
 
 fn longest_backticks(code: &str) -> usize {
@@ -111,6 +112,19 @@ fn disarm(text: &str, active: &Regex) -> String {
     inert + rest
 }
 
+/// Takes out the backslashes that `inert_markdown` put in. Those in a code span were there before.
+pub fn unescaped(markdown: &str) -> String {
+    let (mut text, mut rest) = (String::new(), markdown);
+    while let Some(found) = pattern!(r"\\.|`+").find(rest) {
+        let (token, after) = (found.as_str(), &rest[found.end()..]);
+        let close = token.starts_with('`').then(|| pattern!("`+").find_iter(after).find(|run| run.as_str() == token));
+        let (span, more) = after.split_at(close.flatten().map_or(0, |close| close.end()));
+        text.extend([&rest[..found.start()], token.strip_prefix('\\').unwrap_or(token), span]);
+        rest = more;
+    }
+    text + rest
+}
+
 /// The line end that most lines of `text` have.
 pub fn line_end_of(text: &str) -> &'static str {
     match text.matches('\n').count() {
@@ -146,6 +160,7 @@ mod tests {
     #[test]
     fn escapes_and_hidden_characters_are_dropped() {
         assert_eq!(one_line("a\u{1b}[2Jb\r\n\u{202e}c\u{e0041}"), "a[2Jb c");
+        assert_eq!(one_line("\u{200b} a \u{1b} b"), "a b");
     }
 
     #[test]
@@ -157,12 +172,23 @@ mod tests {
     }
 
     #[test]
+    fn escapes_come_out_again_and_a_code_span_keeps_its_own() {
+        let text = r"<a> ``b\`c`` d\ `";
+        assert_eq!(unescaped(&inert_markdown(text)), text);
+    }
+
+    #[test]
     fn a_post_has_no_command_mention_or_link() {
         assert_eq!(
             inert_post("/approve @org/team, see https://x.test/a."),
             "`/approve` `@org/team`, see `https://x.test/a`."
         );
         assert_eq!(fenced("suggestion", "a ``` b"), "````suggestion\na ``` b\n````\n");
+    }
+
+    #[test]
+    fn backticks_around_a_hidden_character_close_no_fence() {
+        assert_eq!(fenced("", "``\u{200b}`"), "````\n```\n````\n");
     }
 
     #[test]

@@ -26,7 +26,8 @@ impl ListStyle {
         let repeats = before.last().and_then(|item| parts(outline, item)).is_some_and(|parts| parts[1] == marker);
         let (digits, mark) = marker.split_at(marker.len() - 1);
         let marker = match digits.parse::<u64>() {
-            Ok(number) if !repeats => format!("{}{mark}", number + 1),
+            // Markdown has no number of ten digits.
+            Ok(number) if !repeats && number < 999_999_999 => format!("{}{mark}", number + 1),
             _ => marker.to_owned(),
         };
         let most = |has: &regex::Regex| {
@@ -50,7 +51,9 @@ impl ListStyle {
     /// For the first item of a new list.
     pub fn fresh(outline: &Outline, checklist: bool) -> Self {
         let bullets = outline.blocks.iter().filter(|block| matches!(block.kind, Kind::List { ordered: false, .. }));
-        let usual = bullets.max_by_key(|block| block.range.len()).and_then(|list| Self::after(outline, list));
+        let usual = bullets
+            .max_by_key(|block| outline.lines_of(&block.range).lines().count())
+            .and_then(|list| Self::after(outline, list));
         let after_name = usual.as_ref().map_or(Some("**: "), |usual| usual.after_name).filter(|_| checklist);
         let (lead, width) =
             usual.map_or(("- ".to_owned(), None), |usual| (usual.lead.trim_start().into(), usual.width));

@@ -19,6 +19,7 @@ fn an_item_looks_like_its_neighbours() {
         ("## A\nWords.\n## B\n", "## A\nWords.\n\n- Close every file.\n\n## B\n"),
         ("```\n## A\n```\n", "```\n## A\n```\n\n## A\n\n- Close every file.\n"),
         ("## A\n<r>\n\n- x\n</r>\n", "## A\n<r>\n\n- x\n- Close every file.\n</r>\n"),
+        ("## A\n999999999. x\n", "## A\n999999999. x\n999999999. Close every file.\n"),
         ("", "## A\n\n- Close every file.\n"),
     ];
     for (before, after) in cases {
@@ -46,6 +47,7 @@ fn an_enhancement_goes_under_its_item() {
 #[test]
 fn nothing_is_added_inside_a_fence_that_never_closes() {
     assert!(add("A.md", "# T\n```\ncode\n", &Position::Section("B".into()), RULE).is_none());
+    assert!(add("A.md", "Contents: [A](#a) and more\n```\n", &Position::Section("B".into()), RULE).is_none());
 }
 
 const BLOCKS: [&str; 14] = [

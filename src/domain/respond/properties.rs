@@ -46,7 +46,7 @@ proptest! {
         let edit = Edit::new("f", &text, &old, &new, line).unwrap();
         prop_assert_eq!(*edit.lines.start(), line);
         prop_assert_eq!(edit.apply(&text).unwrap(), expected.clone());
-        prop_assert_eq!(edit.apply(&format!("top\n{text}")).unwrap(), format!("top\n{expected}"));
+        prop_assert_eq!(edit.apply(&format!("top {text}")).unwrap(), format!("top {expected}"));
     }
 
     #[test]

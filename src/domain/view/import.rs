@@ -12,7 +12,7 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Decision, Draft, Evidence, IMPORT, Lesson};
 use crate::domain::people::Role;
 use crate::domain::standing::Standing;
-use crate::domain::text::{clip, one_line};
+use crate::domain::text::{clip, one_line, unescaped};
 use crate::domain::thread::{Basis, Outcome, Source, ThreadKey};
 use crate::domain::{pattern, scope};
 
@@ -126,7 +126,7 @@ fn as_it_was_noted(mut lesson: Lesson) -> Lesson {
     }
     let because = lesson.note.iter_mut().map(|note| &mut note.because);
     for text in because.chain([&mut lesson.rule, &mut lesson.when, &mut lesson.look_at]).flatten() {
-        *text = pattern!(r"(`[^`]*`)|\\(.)").replace_all(text, "$1$2").into_owned();
+        *text = unescaped(text);
     }
     lesson
 }
@@ -143,7 +143,7 @@ impl Entry {
         let ending = pattern!(r"^(.*) · id ([\w-]+)$").captures(line)?;
         let mut entry = Self { section, title: ending[1].to_owned(), fields: [("id".into(), ending[2].into())].into() };
         let parts = pattern!(r"^(.*) · (\w+) · ([\d-]+|unknown)(?: · (LOCAL))?(?: · reopened)? · Verify: (.*)$");
-        if let Some(parts) = parts.captures(&ending[1]) {
+        if let Some(parts) = parts.captures(&ending[1]).filter(|_| section != Standing::Superseded) {
             entry.title = parts[1].to_owned();
             let named = ["type", "last evidence", "source", "verify"].into_iter().zip(parts.iter().skip(2));
             entry.fields.extend(named.filter_map(|(name, part)| Some((name.to_owned(), part?.as_str().to_owned()))));
@@ -324,6 +324,13 @@ mod tests {
             assert!(import(&VIEW.replace(good, bad), &mut ledger, false).unwrap_err().contains(problem));
             assert!(ledger.lessons.is_empty());
         }
+    }
+
+    #[test]
+    fn a_pointer_to_a_rule_cannot_pass_for_a_note() {
+        let view =
+            "# Review lessons\n## Superseded\n- a → B.md, c · convention · unknown · LOCAL · Verify: none · id d";
+        assert_eq!(import(view, &mut Ledger::default(), true), Ok(0));
     }
 
     #[test]

@@ -234,6 +234,11 @@ mod tests {
     }
 
     #[test]
+    fn a_title_on_one_line_starts_no_heading() {
+        assert_eq!(bullet("# of retries is capped"), "- \\# of retries is capped\n");
+    }
+
+    #[test]
     fn a_large_ledger_fits_and_counts_what_is_left_out() {
         let view = view(900, 900);
         let shown = [view.matches("Verify: none").count(), view.matches("— rejected in").count()];
