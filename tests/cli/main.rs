@@ -27,6 +27,7 @@ mod promote_triaged;
 mod promote_validated;
 mod reactions;
 mod report;
+mod reported_faults;
 mod resolution;
 mod respond_faults;
 mod respond_fixes;

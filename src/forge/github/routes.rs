@@ -58,7 +58,11 @@ impl GitHub<'_> {
             Posting::Reply { to, body } => (format!("pulls/{number}/comments/{to}/replies"), json!({"body": body})),
             Posting::Comment { body } => (format!("issues/{number}/comments"), json!({"body": body})),
         };
-        self.rest.post(&self.route(&path), &body).map(drop)
+        let answer = self.rest.post(&self.route(&path), &body)?;
+        match serde_json::from_slice::<Value>(&answer.body).is_ok_and(|post| post["id"].is_u64()) {
+            true => Ok(()),
+            false => Err(Unposted::Unsure(format!("the forge's answer ({}) names no post", answer.status))),
+        }
     }
 
     fn route(&self, path: &str) -> String {
