@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::backend::Prompt;
 use crate::domain::error::{OrFail, Result};
 use crate::repo::files::{self, CHECK_DISK};
+use crate::repo::namesake;
 
 #[derive(Debug, Clone)]
 pub struct OpenQuestion {
@@ -47,7 +48,8 @@ impl Mailbox {
     pub fn collect<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Collected<T>> {
         let (answer_file, first_try, problem_file) =
             (self.path(name, "answer.json"), self.path(name, "first-try.txt"), self.path(name, "problem.txt"));
-        let earlier_problem = files::read_text(&problem_file)?;
+        let earlier_problem = files::read_bytes(&problem_file)?.as_deref().map(files::decode_lossy);
+        let answer_file = (!answer_file.exists()).then(|| namesake::of(&answer_file)).flatten().unwrap_or(answer_file);
         let Some(bytes) = files::read_bytes(&answer_file)? else { return Ok(Collected::Open(earlier_problem)) };
         let text = files::decode(&bytes).map_err(|line| format!("line {line} is not UTF-8 text"));
         match (text.and_then(|text| Ok((parse(&text)?, text))), earlier_problem) {

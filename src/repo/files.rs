@@ -4,9 +4,11 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use super::namesake;
 use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::text::line_end_of;
 
 pub const CHECK_DISK: &str = "check the folder's permissions and the free disk space, then run the command again";
 
@@ -22,7 +24,7 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// UTF-8 or UTF-16, with or without a byte order mark. `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = read_bytes(path)? else { return Ok(None) };
+    let Some(bytes) = read_bytes(path)? else { return namesake::refuse(path).map(|()| None) };
     decode(&bytes).map(Some).map_err(|line| {
         Error::failed(format!("{}:{line}: this is not UTF-8 text", path.display()), "save the file as UTF-8")
     })
@@ -30,6 +32,11 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// The error is the line on which the text stops making sense.
 pub fn decode(bytes: &[u8]) -> Result<String, usize> {
+    decode_exactly(bytes).map(|text| if line_end_of(&text) == "\r" { text.replace('\r', "\n") } else { text })
+}
+
+/// As `decode`, but lines that end in CR alone stay so.
+pub fn decode_exactly(bytes: &[u8]) -> Result<String, usize> {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
         [1..=127, 0, ..] => (UTF_16LE, 0),
         [0, 1..=127, ..] => (UTF_16BE, 0),
@@ -91,7 +98,8 @@ pub fn sweep_temporaries(folder: &Path) {
 
 /// For looking only: whatever can be made of it.
 pub fn decode_lossy(bytes: &[u8]) -> String {
-    decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
+    let has_utf8 = || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+    decode(bytes).unwrap_or_else(|_| if has_utf8() { UTF_8 } else { WINDOWS_1252 }.decode(bytes).0.into_owned())
 }
 
 #[cfg(test)]

@@ -59,12 +59,16 @@ pub fn parse(text: &str, path: &Path) -> Result<Ledger> {
         lessons.values_mut().for_each(claim_edited_draft);
         ledger.absorb(Ledger { repository, bot_accounts, lessons, ..Ledger::default() });
     }
+    let mut spellings = HashMap::new();
     for (id, lesson) in &ledger.lessons {
         let complain = |field: &str, problem: String| {
             let nearest = [format!("\n{id}.{field}"), format!("\n{id}."), id.to_string()];
             let line = toml_text::line_at(text, nearest.iter().find_map(|key| text.find(key)).unwrap_or(0) + 1);
             Err(Error::failed(format!("{}:{line}: the lesson {id} {problem}", path.display()), MEND))
         };
+        if let Some(other) = spellings.insert(id.as_str().to_lowercase(), id) {
+            return complain("", format!("is also spelled {other}"));
+        }
         if let Some(Err(error)) = lesson.paths.as_deref().map(scope::compile) {
             return complain("paths", format!("has a bad path: {error}"));
         }

@@ -3,6 +3,7 @@
 pub mod base_rules;
 pub mod branch;
 pub mod change;
+pub mod complaint;
 pub mod config;
 pub mod cursor;
 pub mod files;
@@ -10,6 +11,7 @@ pub mod git;
 pub mod history;
 pub mod ledger_file;
 pub mod merged;
+pub mod namesake;
 pub mod plans;
 pub mod pull_refs;
 pub mod remotes;

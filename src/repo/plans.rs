@@ -5,14 +5,12 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::files;
-use super::source_file;
 use super::store::Store;
 use super::workspace::{Workspace, within};
+use super::{complaint, files, source_file};
 use crate::domain::error::{Error, Result};
 use crate::domain::promotion::plan::{FORMAT, Plan};
 use crate::domain::respond::journal::Journal;
-use crate::domain::text::{clip, one_line};
 
 pub const PLANS: &str = ".pr-review";
 const MEND: &str = "mend the plan, or name another with `--pr N`";
@@ -89,7 +87,7 @@ fn name(pr: u64) -> String {
 
 fn numbers(top: &Path) -> Vec<u64> {
     let entries = fs::read_dir(top.join(PLANS)).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.strip_suffix(".json")?.parse().ok()).collect()
+    entries.filter_map(|entry| entry.file_name().to_str()?.to_lowercase().strip_suffix(".json")?.parse().ok()).collect()
 }
 
 /// A broken plan is dated by its file, so that it is reported and not passed over for an older one.
@@ -109,8 +107,9 @@ fn read(top: &Path, number: u64) -> Result<Option<Plan>> {
         let cause = format!("{name} has format {format}, from a newer precedent; this one reads format {FORMAT}");
         return Err(Error::failed(cause, "upgrade precedent"));
     }
-    let plan: Plan = serde_json::from_str(&text)
-        .map_err(|error| Error::failed(format!("{name}: {}", clip(&one_line(&error.to_string()), 300)), MEND))?;
+    let plan: Plan = serde_json::from_str(&text).map_err(|error| {
+        Error::failed(format!("{name}: {}", complaint::plain(&error.to_string(), &text, error.line())), MEND)
+    })?;
     match plan.pr == number {
         true => Ok(Some(plan)),
         false => Err(Error::failed(format!("{name} says that it is the plan of #{}", plan.pr), MEND)),

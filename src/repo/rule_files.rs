@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files;
 use super::git::Git;
 use super::tree::{MAX_RULE_FILE_BYTES, OTHER_PEOPLES};
 use super::workspace::within;
+use super::{files, namesake};
 use crate::domain::error::{Error, Result};
 use crate::domain::promotion::targets::{self, AGENTS, Allowed, CLAUDE, Kind, Target};
 use crate::domain::rules::{WrittenRule, rules_in};
@@ -108,9 +108,10 @@ impl RuleFiles {
 
     /// For editing: only what can be written back the same.
     pub fn read(&self, path: &str) -> Result<Contents> {
-        let Some(bytes) = files::read_bytes(&within(&self.root, path)?)? else { return Ok(None) };
+        let file = within(&self.root, path)?;
+        let Some(bytes) = files::read_bytes(&file)? else { return namesake::refuse(&file).map(|()| None) };
         let text = match utf16_order(&bytes) {
-            Some(_) => files::decode(&bytes).ok().map(|text| format!("\u{feff}{text}")),
+            Some(_) => files::decode_exactly(&bytes).ok().map(|text| format!("\u{feff}{text}")),
             None => String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')),
         };
         text.map(Some).ok_or_else(|| Error::failed(format!("{path} is not UTF-8 text"), "save the file as UTF-8"))

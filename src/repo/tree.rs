@@ -46,7 +46,10 @@ impl RuleFiles {
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.wanted.is_match(path) && !self.foreign.is_match(path)
+        // Further down, an `agents.md` or a `review.md` is a page about them.
+        let name = path.strip_prefix(".github/").unwrap_or(path);
+        let is_in_other_case = RULE_FILES.iter().any(|known| known.eq_ignore_ascii_case(name));
+        (self.wanted.is_match(path) || is_in_other_case) && !self.foreign.is_match(path)
     }
 }
 

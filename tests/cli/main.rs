@@ -36,6 +36,7 @@ mod respond_triage;
 mod review_local;
 mod review_model;
 mod review_posting;
+mod saved_forms;
 mod search;
 mod sharing;
 mod story;

@@ -203,7 +203,7 @@ pub fn spelled_out(glob: &str) -> String {
 
 /// Read by line, since Cursor's front matter is not valid YAML.
 fn globs_in(text: &str) -> Vec<String> {
-    let key = pattern!(r"(?m)^(?:paths|globs|applyTo):(.*(?:\n\s*- .*)*)").captures(preamble(text));
+    let key = pattern!(r"(?mi)^(?:paths|globs|applyTo):(.*(?:\n\s*- .*)*)").captures(preamble(text));
     let values = key.map_or("", |found| found.extract::<1>().1[0]);
     let globs = pattern!(r#"(?:\{[^}]*\}|[^\s,"'\[\]])+"#).find_iter(values).map(|glob| glob.as_str());
     globs.filter(|glob| !matches!(*glob, "-" | "**" | "**/*")).map(String::from).collect()
