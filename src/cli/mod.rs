@@ -38,10 +38,11 @@ use jiff::Timestamp;
 use self::output::{Exit, Report};
 use self::progress::Terminal;
 use crate::domain::error::{Error, Result};
+use crate::domain::secrets;
 use crate::flows::learn::Embeddings;
 use crate::flows::project::Project;
 use crate::forge::locate::{ForgeChoice, ForgeKind};
-use crate::judge::choice::JudgeChoice;
+use crate::judge::choice::{JudgeChoice, known_secrets};
 
 /// Learn from a repository's pull-request reviews, so that no reviewer has to say the same thing twice
 #[derive(Parser)]
@@ -174,6 +175,7 @@ fn parse_and_run() -> ExitCode {
         Command::Mcp(_) => false,
         _ => global.json,
     };
+    known_secrets().iter().for_each(|value| secrets::remember(value));
     let terminal = Terminal::new(global.quiet);
     let result = now().and_then(|now| run(command, &Context { global: &global, terminal: &terminal, now }));
     terminal.clear();

@@ -8,6 +8,7 @@ use console::{Term, style};
 use serde_json::{Value, json};
 
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::secrets::mask;
 use crate::domain::text::{is_hazard, one_line, printable};
 
 /// Sets the width, also in a pipe.
@@ -131,11 +132,12 @@ pub fn refuse_arguments(error: &clap::Error) -> ExitCode {
 fn complain(level: &str, error: &Error) {
     let (level, hint) =
         (style(format!("{level}:")).for_stderr().red().bold(), style("hint:").for_stderr().cyan().bold());
-    let _ = writeln!(io::stderr(), "{level} {}\n{hint} {}", printable(&error.cause), printable(&error.next_step));
+    let _ =
+        writeln!(io::stderr(), "{level} {}\n{hint} {}", printable(&mask(&error.cause)), printable(&error.next_step));
 }
 
 fn error_json(error: &Error) -> Value {
-    json!({"message": error.cause, "hint": error.next_step})
+    json!({"message": mask(&error.cause), "hint": error.next_step})
 }
 
 /// JSON escapes only the first 32 control characters. The others are escaped too, since it is often read in a terminal.

@@ -8,6 +8,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressState, P
 
 use super::output::plain;
 use crate::domain::progress::Progress;
+use crate::domain::secrets::mask;
 
 pub struct Terminal {
     bar: ProgressBar,
@@ -66,12 +67,12 @@ impl Progress for Terminal {
     fn waiting(&self, reason: &str) {
         match self.bar.is_hidden() {
             true => self.notice(&format!("Waiting: {reason}.")),
-            false => self.bar.set_message(format!("· {}", plain(reason))),
+            false => self.bar.set_message(format!("· {}", plain(&mask(reason)))),
         }
     }
 
     fn notice(&self, message: &str) {
-        self.aside(&(plain(message) + "\n"));
+        self.aside(&(plain(&mask(message)) + "\n"));
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::body::Body;
 use super::hunk::Spot;
+use super::secrets::{MASK, mask};
 use super::tokens::{Edit, named_identifiers, words};
 
 /// How far lines may have drifted apart within one place.
@@ -27,7 +28,10 @@ pub enum Landing {
 
 /// `merged` is `None` when the file does not exist as merged.
 pub fn landing(spot: &Spot, body: &Body, merged: Option<&str>) -> Landing {
-    let file: Vec<&str> = merged.unwrap_or_default().lines().collect();
+    // The hunk has its secrets masked, which must not count as a change.
+    let has_mask = spot.context.iter().chain(&spot.commented).chain(&body.suggestion).any(|code| code.contains(MASK));
+    let masked = merged.filter(|_| has_mask).map(mask);
+    let file: Vec<&str> = masked.as_deref().or(merged).unwrap_or_default().lines().collect();
     let suggested: Option<Vec<&str>> = body.suggestion.as_ref().map(|code| code.lines().collect());
     let context: Vec<&str> = spot.context.iter().map(String::as_str).collect();
     let commented: Vec<&str> = spot.commented.iter().map(String::as_str).collect();

@@ -1,5 +1,7 @@
 //! Masks what looks like a credential. Lines are never added or removed, so line numbers hold.
 
+use std::sync::{PoisonError, RwLock};
+
 use regex::{Captures, Regex};
 
 use super::pattern;
@@ -13,8 +15,21 @@ macro_rules! secret_name {
     };
 }
 
+/// The credentials that this run holds, longest first. They may have no telling shape, and can turn up in any text.
+static HELD: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// From now on `mask` hides this value. A word that stands in for a key, such as `anything`, is left in the history.
+pub fn remember(value: &str) {
+    let mut held = HELD.write().unwrap_or_else(PoisonError::into_inner);
+    let shortest = if value.contains(|c: char| c.is_ascii_digit()) { 10 } else { 16 };
+    if value.len() >= shortest && !held.iter().any(|known| known == value) {
+        held.push(value.to_owned());
+        held.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    }
+}
+
 pub fn mask(text: &str) -> String {
-    let mut text = text.to_owned();
+    let mut text = without(text, &HELD.read().unwrap_or_else(PoisonError::into_inner));
     // One mask can uncover another by changing what stands beside it. Each pass leaves less to mask, so this ends.
     loop {
         let masked = assignments(&known_shapes(&private_keys(&text)));
@@ -27,7 +42,11 @@ pub fn mask(text: &str) -> String {
 
 /// As `mask`, and also these values, whatever they look like.
 pub fn mask_with(text: &str, known: &[String]) -> String {
-    mask(&known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK)))
+    mask(&without(text, known))
+}
+
+fn without(text: &str, values: &[String]) -> String {
+    values.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
 }
 
 /// Masks the group `value` of each match that `is_secret`.
@@ -54,9 +73,11 @@ fn known_shapes(text: &str) -> String {
         )"
     );
     let in_url = pattern!(r#"://[^\s/:@"'`]*:(?P<value>[^\s/"'`,]+)@[A-Za-z0-9\[$\{]"#);
+    let as_user = pattern!(r"(?-u)https?://(?P<value>[\w%.~-]{20,})(?::[\w%.~\[\]-]*)?@");
     let in_header = pattern!(r"(?-u)\b(?:[Bb]earer|Basic|: token) +(?P<value>[\w.~+/-]{16,}=*)");
     let text = hide(text, issued, |_| true);
     let text = hide(&text, in_url, |found| !is_reference(&found["value"]));
+    let text = hide(&text, as_user, |_| true);
     hide(&text, in_header, |found| looks_random(&found["value"]) || found["value"].ends_with('='))
 }
 
@@ -156,10 +177,17 @@ mod tests {
             ("config['secret'] = '§'", "p@ss(word)!"),
             ("  api-key: §", &filler(20)),
             ("postgres://app:§@db:5432/shop", "p@ssw0rd"),
+            ("https://§@forge.test/acme/shop", &filler(40)),
             ("Authorization: Bearer §", &filler(24)),
         ] {
             assert_eq!(mask(&shape.replace('§', value)), shape.replace('§', MASK));
         }
+    }
+
+    #[test]
+    fn a_held_credential_is_masked_and_a_word_in_its_place_is_not() {
+        ["held-for-1-test", "placeholder"].into_iter().for_each(remember);
+        assert_eq!(mask("a placeholder, held-for-1-test"), "a placeholder, [secret]");
     }
 
     #[test]

@@ -10,6 +10,7 @@ use crate::domain::check::{self, Breach, Suite};
 use crate::domain::diff::FileDiff;
 use crate::domain::error::{Error, Result};
 use crate::domain::finding::{Finding, Level, Skipped};
+use crate::domain::secrets::mask;
 use crate::repo::change::{Change, Origin};
 use crate::repo::source_file::{self, SourceFile};
 use crate::repo::workspace::LEDGER;
@@ -107,6 +108,8 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
         if is_silenced { &mut checked.silenced } else { &mut checked.findings }.push(finding);
     }
     for list in [&mut checked.findings, &mut checked.fixed, &mut checked.silenced] {
+        let quoted = list.iter_mut().flat_map(|finding| finding.code.iter_mut().chain(&mut finding.fix));
+        quoted.for_each(|code| *code = mask(code));
         list.sort_by(|a, b| (&a.path, a.line, &a.lesson).cmp(&(&b.path, b.line, &b.lesson)));
     }
     Ok(checked)

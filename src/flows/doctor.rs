@@ -6,6 +6,7 @@ use super::learn::Embeddings;
 use super::project::Project;
 use crate::domain::error::{Error, Result};
 use crate::domain::progress::Progress;
+use crate::domain::secrets::mask;
 use crate::domain::text::counted;
 use crate::domain::thread::vocabulary;
 use crate::forge::locate::ForgeChoice;
@@ -70,7 +71,9 @@ pub fn examine(
 fn diagnose(name: &'static str, if_failed: Health, result: Result<String>) -> Diagnosis {
     match result {
         Ok(detail) => Diagnosis { name, status: Health::Good, detail, next_step: None },
-        Err(error) => Diagnosis { name, status: if_failed, detail: error.cause, next_step: Some(error.next_step) },
+        Err(error) => {
+            Diagnosis { name, status: if_failed, detail: mask(&error.cause), next_step: Some(error.next_step) }
+        }
     }
 }
 

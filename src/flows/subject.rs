@@ -11,6 +11,7 @@ use crate::domain::listing::ChangedFile;
 use crate::domain::live::LivePull;
 use crate::domain::reading::gives_orders;
 use crate::domain::review::increment::without_the_bases;
+use crate::domain::secrets::MASK;
 use crate::judge::questions::excerpt::line;
 use crate::repo::change::{self, Change, Origin};
 use crate::repo::snapshot::{Snapshot, Version};
@@ -61,6 +62,8 @@ impl<'a> Subject<'a> {
     ) -> Result<Self> {
         let (git, base, head) = (&workspace.git, &pull.base.commit, &pull.head.commit);
         let fork = change::fork_point(git, base, head)?;
+        // With a secret masked in it, it would not agree with the files.
+        let from_forge = from_forge.filter(|text| !text.contains(MASK));
         let whole = match from_forge.and_then(|text| diff::parse(text.as_bytes()).ok()) {
             // The forge goes by the change's own attributes, which can call any file binary.
             Some(diff) if diff.files.iter().all(|file| matches!(file.content, Content::Text)) => diff,

@@ -13,8 +13,8 @@ use url::Url;
 use super::locate::Token;
 use super::{Quota, net};
 use crate::domain::error::{Error, Result};
-use crate::domain::pattern;
 use crate::domain::text::{clip, one_line};
+use crate::domain::{pattern, secrets};
 
 /// GitHub ends a request after ten seconds; the rest is for a slow link.
 pub const TIMEOUT: Duration = Duration::from_secs(60);
@@ -57,6 +57,7 @@ pub struct Answer {
 impl Api {
     /// Every request must be for the same server as `url`.
     pub fn new(url: &Url, token: Token) -> Result<Self> {
+        secrets::remember(&token.secret);
         let mut authorization = HeaderValue::from_str(&format!("Bearer {}", token.secret)).map_err(|_| {
             Error::failed(format!("the token in {} holds characters that no token has", token.source), "copy it again")
         })?;
@@ -96,7 +97,8 @@ impl Api {
 
 impl Answer {
     pub fn new(status: StatusCode, headers: HeaderMap, body: Vec<u8>, token: &Token) -> Self {
-        let said = clip(&one_line(&complaint(&body).replace(&token.secret, "[token]")), 300);
+        let said = Some(complaint(&body).replace(&token.secret, "[token]")).filter(|said| !said.is_empty());
+        let said = said.map(|said| clip(&one_line(&secrets::mask(&said)), 300)).unwrap_or_default();
         Self { status, headers, body, said, token_source: token.source.clone() }
     }
 

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::masked;
 use super::wire::{self, Actor, or_default};
 use crate::domain::error::{Error, OrFail, Result};
 use crate::domain::pattern;
@@ -38,7 +39,7 @@ pub fn files(dir: &Path) -> Result<Vec<PathBuf>> {
 
 pub fn read(path: &Path) -> Result<Pull> {
     let text = files::read_text(path)?.unwrap_or_default();
-    parse(&text).or_fail(format_args!("{} is not a backup of a pull request", path.display()), MEND)
+    parse(&text).map(masked::pull).or_fail(format_args!("{} is not a backup of a pull request", path.display()), MEND)
 }
 
 /// `owner/name`, which a backup has only in its links.

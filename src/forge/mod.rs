@@ -7,6 +7,7 @@ mod gitea;
 mod github;
 mod link;
 pub mod locate;
+mod masked;
 pub mod net;
 mod patience;
 mod rest;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use self::gitea::{Gitea, Site};
 use self::github::GitHub;
 use self::locate::{ForgeChoice, ForgeKind};
+use self::masked::Masked;
 use crate::domain::error::{Error, Result};
 use crate::domain::live::{Health, LivePull, Posting};
 use crate::domain::progress::Progress;
@@ -171,12 +173,16 @@ pub fn open<'a>(
             let target = locate::target(choice, git, progress)?;
             let token = target.token()?;
             let (host, token_source) = (target.host.clone(), token.source.clone());
-            Connection { forge: Box::new(GitHub::connect(target, token, max_wait, progress)?), host, token_source }
+            Connection {
+                forge: Box::new(Masked(GitHub::connect(target, token, max_wait, progress)?)),
+                host,
+                token_source,
+            }
         }
         ForgeKind::Gitea | ForgeKind::Forgejo => {
             let site = Site::locate(choice, git, progress)?;
             let (host, token_source) = (site.root(), site.token.source.clone());
-            Connection { forge: Box::new(Gitea::connect(site, max_wait, progress)?), host, token_source }
+            Connection { forge: Box::new(Masked(Gitea::connect(site, max_wait, progress)?)), host, token_source }
         }
     })
 }

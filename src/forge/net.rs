@@ -6,12 +6,16 @@ use reqwest::blocking::{Client, ClientBuilder};
 use url::{Host, Url};
 
 use crate::domain::error::{Error, OrFail, Result};
+use crate::domain::{pattern, secrets};
 
 /// Reads an address that the user gave through `setting`.
 pub fn endpoint(text: &str, setting: &str) -> Result<Url> {
     let example = "write it like https://HOST/PATH";
     let url =
         Url::parse(text.trim()).map_err(|error| Error::usage(format!("{setting} is not a URL: {error}"), example))?;
+    let credentials =
+        url.query_pairs().filter(|(name, _)| pattern!("(?i-u)key|token|secret|sig|pass|auth").is_match(name));
+    credentials.for_each(|(_, value)| secrets::remember(&value));
     match url.scheme() {
         _ if url.password().is_some() || !url.username().is_empty() => Err(Error::usage(
             format!("{setting} holds a user name or password"),

@@ -4,6 +4,7 @@ use super::git::Git;
 use super::remotes::remotes;
 use crate::domain::error::{Error, Result};
 use crate::domain::live::LivePull;
+use crate::domain::secrets::{MASK, mask};
 use crate::domain::text::{clip, one_line};
 
 pub struct Branch<'a> {
@@ -46,7 +47,8 @@ impl<'a> Branch<'a> {
         ))
     }
 
-    /// The remote that the pull request's branch is on. A fork's must never be pushed to the parent.
+    /// The remote that the pull request's branch is on. A fork's must never be pushed to the parent. It goes
+    /// into the plan, so an address has its password masked.
     pub fn remote(git: &Git, pull: &LivePull) -> Result<String> {
         let (known, home) = (remotes(git)?, pull.head_repository.as_deref().unwrap_or_default());
         let settings = Branch::current(git)?
@@ -60,7 +62,7 @@ impl<'a> Branch<'a> {
         let all = git.run(&["remote"])?;
         let has_head = |name: &&str| tip(git, name, &pull.head.branch).is_some_and(|tip| tip == pull.head.commit);
         let others = || set.iter().map(String::as_str).chain(all.lines()).find(has_head);
-        matching.first().map(|name| name.as_str()).or_else(others).map(str::to_owned).ok_or_else(|| {
+        matching.first().map(|name| name.as_str()).or_else(others).map(mask).ok_or_else(|| {
             Error::failed(
                 format!(
                     "no remote has the branch `{}` of {home} at {:.10}; the head may have moved",
@@ -93,8 +95,16 @@ impl<'a> Branch<'a> {
 /// Where a remote has a branch now.
 pub fn tip(git: &Git, remote: &str, branch: &str) -> Option<String> {
     let reference = format!("refs/heads/{branch}");
-    let listed = git.ask(&["ls-remote", "--", remote, &reference]).ok()??;
+    let listed = git.ask(&["ls-remote", "--", &unmasked(git, remote), &reference]).ok()??;
     listed.lines().find_map(|line| line.strip_suffix(&reference)?.strip_suffix('\t').map(str::to_owned))
+}
+
+/// The address that a branch has in place of a remote's name, with its password put back.
+fn unmasked(git: &Git, remote: &str) -> String {
+    let ask = || git.ask(&["config", "--get-regexp", r"^branch\..*\.(push)?remote$"]).ok()?;
+    let settings = remote.contains(MASK).then(ask).flatten().unwrap_or_default();
+    let mut addresses = settings.lines().filter_map(|line| Some(line.split_once(' ')?.1));
+    addresses.find(|address| mask(address) == remote).unwrap_or(remote).to_owned()
 }
 
 pub fn is_ancestor(git: &Git, older: &str, newer: &str) -> bool {
@@ -105,8 +115,16 @@ pub fn is_ancestor(git: &Git, older: &str, newer: &str) -> bool {
 pub fn push(git: &Git, remote: &str, branch: &str, from: &str, to: &str) -> Result<()> {
     let (lease, refspec) =
         (format!("--force-with-lease=refs/heads/{branch}:{from}"), format!("{to}:refs/heads/{branch}"));
-    let output =
-        git.output(&["push", "--quiet", "--no-follow-tags", "--no-force-if-includes", &lease, "--", remote, &refspec])?;
+    let output = git.output(&[
+        "push",
+        "--quiet",
+        "--no-follow-tags",
+        "--no-force-if-includes",
+        &lease,
+        "--",
+        &unmasked(git, remote),
+        &refspec,
+    ])?;
     match output.status.success() {
         true => Ok(()),
         false => Err(Error::failed(

@@ -38,6 +38,7 @@ mod review_model;
 mod review_posting;
 mod saved_forms;
 mod search;
+mod secrets;
 mod sharing;
 mod story;
 mod support;

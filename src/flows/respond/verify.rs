@@ -1,6 +1,6 @@
 //! Runs the user's verify command on the fixes, and drops those that break it.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::fixes::{Failure, Fix, apply};
 use crate::domain::error::{OrFail, Result};
 use crate::domain::progress::Progress;
+use crate::domain::secrets::mask;
 use crate::judge::backends::wait_at_most;
 use crate::judge::environment::Environment;
 use crate::repo::files::CHECK_DISK;
@@ -88,7 +89,10 @@ impl Verifier<'_> {
         let child = command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn();
         let passes =
             wait_at_most(child.or_fail("cannot run the verify command", "check that a shell runs it")?, TIMEOUT);
-        let _ = if passes { std::fs::remove_file(&running) } else { std::fs::rename(&running, &self.log) };
+        if !passes && let Ok(printed) = fs::read(&running) {
+            let _ = fs::write(&self.log, mask(&String::from_utf8_lossy(&printed)));
+        }
+        let _ = fs::remove_file(&running);
         Ok(passes)
     }
 }

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use url::Url;
+use url::{Position, Url};
 
 use crate::domain::error::Error;
 use crate::domain::pattern;
@@ -66,7 +66,10 @@ impl Transport {
                 Err(Fault::TooHeavy("the answer was cut off".to_owned()))
             }
             _ => Err(Fault::Final(Error::failed(
-                format!("{} does not answer as GitHub's GraphQL API does ({status}) {said}", self.url),
+                format!(
+                    "{} does not answer as GitHub's GraphQL API does ({status}) {said}",
+                    &self.url[..Position::AfterPath]
+                ),
                 "check the host or `--api-url`, which for an Enterprise server ends in /api/v3",
             ))),
         }

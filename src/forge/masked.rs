@@ -1,0 +1,87 @@
+//! Masks secrets in what comes from a forge, so that nothing later can store, print or post them.
+
+use std::ops::RangeInclusive;
+
+use super::{Forge, Order, Outline, Overview, Page, Unposted};
+use crate::domain::diff;
+use crate::domain::error::Result;
+use crate::domain::live::{Health, LivePull, Posting};
+use crate::domain::pull::Pull;
+use crate::domain::reactions::Thumb;
+use crate::domain::secrets::mask;
+
+pub struct Masked<F>(pub F);
+
+pub fn pull(mut pull: Pull) -> Pull {
+    let Pull { title, discussions, reviews, conversation, .. } = &mut pull;
+    let (hunks, threads): (Vec<_>, Vec<_>) =
+        discussions.iter_mut().map(|it| (&mut it.anchor.hunk, &mut it.posts)).unzip();
+    let bodies = threads.into_iter().chain([reviews, conversation]).flatten().map(|post| &mut post.body);
+    bodies.chain(hunks).chain([title]).for_each(|text| *text = mask(text));
+    pull
+}
+
+impl<F: Forge> Forge for Masked<F> {
+    fn overview(&mut self) -> Result<Overview> {
+        self.0.overview()
+    }
+
+    fn page(
+        &mut self,
+        order: Order,
+        after: Option<&str>,
+        size: usize,
+        wanted: &dyn Fn(Outline) -> bool,
+    ) -> Result<Page> {
+        let page = self.0.page(order, after, size, wanted)?;
+        Ok(Page { pulls: page.pulls.into_iter().map(pull).collect(), ..page })
+    }
+
+    fn pulls(&mut self, numbers: &[u64]) -> Result<Vec<Pull>> {
+        Ok(self.0.pulls(numbers)?.into_iter().map(pull).collect())
+    }
+
+    fn own_pulls(&mut self, limit: usize) -> Result<(String, Vec<u64>)> {
+        self.0.own_pulls(limit)
+    }
+
+    fn thumbs(&mut self, handles: &[&str]) -> Vec<Vec<Thumb>> {
+        self.0.thumbs(handles)
+    }
+
+    fn live(&mut self, number: u64) -> Result<LivePull> {
+        let live = self.0.live(number)?;
+        Ok(LivePull { description: mask(&live.description), pull: pull(live.pull), ..live })
+    }
+
+    fn open_from(&mut self, branch: &str) -> Result<Vec<(u64, Option<String>)>> {
+        self.0.open_from(branch)
+    }
+
+    fn diff(&mut self, number: u64) -> Result<Option<Vec<u8>>> {
+        Ok(self.0.diff(number)?.map(|bytes| mask(&diff::decode(&bytes)).into_bytes()))
+    }
+
+    fn health(&mut self, number: u64) -> Result<Health> {
+        let mut health = self.0.health(number)?;
+        health.builds.iter_mut().for_each(|build| build.summary = mask(&build.summary));
+        Ok(health)
+    }
+
+    /// Only a part of it is kept, and that is masked as it is cut out.
+    fn log(&mut self, job: u64) -> Result<Option<String>> {
+        self.0.log(job)
+    }
+
+    fn post(&mut self, pull: &LivePull, posting: &Posting) -> Result<(), Unposted> {
+        self.0.post(pull, posting)
+    }
+
+    fn link(&self, pull: &LivePull, commit: &str, path: &str, lines: RangeInclusive<u32>) -> String {
+        self.0.link(pull, commit, path, lines)
+    }
+
+    fn has_suggestions(&self) -> bool {
+        self.0.has_suggestions()
+    }
+}
