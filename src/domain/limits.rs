@@ -41,7 +41,7 @@ pub fn comment(body: String) -> String {
 }
 
 pub fn was_cut(comment: &str) -> bool {
-    comment.len() > COMMENT.0 && comment.ends_with(CUT)
+    comment.ends_with(CUT)
 }
 
 pub fn rule_file_unread(path: &str) -> String {

@@ -16,7 +16,12 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn one_line(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace().filter(|word| !word.chars().all(is_hazard)) {
+        line.extend((!line.is_empty()).then_some(' '));
+        line.extend(word.chars().filter(|c| !is_hazard(*c)));
+    }
+    line
 }
 
 /// At most `limit` characters, cut between words where possible and ending in an ellipsis when cut.
@@ -39,8 +44,9 @@ pub fn code_span(code: &str) -> String {
 
 /// A code block that nothing in `code` can close.
 pub fn fenced(language: &str, code: &str) -> String {
-    let fence = "`".repeat(longest_backticks(code).max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n", printable(code))
+    let code = printable(code);
+    let fence = "`".repeat(longest_backticks(&code).max(2) + 1);
+    format!("{fence}{language}\n{code}\n{fence}\n")
 }
 
 fn longest_backticks(code: &str) -> usize {
@@ -55,6 +61,21 @@ pub fn inert_markdown(text: &str) -> String {
 /// As `inert_markdown`, for a forge, where a bare address becomes a link and a leading slash can be a bot's command.
 pub fn inert_post(text: &str) -> String {
     disarm(text, pattern!(r"`+|[<\[\\]|@[\w./~-]*[\w/]|&#?\w+;|^[/!]\w+|(?i:\b(https?://|www\.)[^\s`]*\w)"))
+}
+
+/// Words that start like a heading, a quote, a list or a fence must stay words.
+pub fn unblocked(text: &str) -> String {
+    let escaped = pattern!(r"^(#+ |>|[-+*] |~~~|```[^`]*$)").replace(text, r"\$1");
+    pattern!(r"^([0-9]+)([.)] )").replace(&escaped, r"$1\$2").into_owned()
+}
+
+/// A path for a URL. Stricter than a URL needs, so that the link also survives in Markdown.
+pub fn percent_encoded(path: &str) -> String {
+    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encoded).collect()
 }
 
 /// An address that can stand in a link as it is.
@@ -72,7 +93,9 @@ fn disarm(text: &str, active: &Regex) -> String {
         rest = after;
         let span = if !token.starts_with(['`', '<', '[', '\\', '&']) {
             code_span(token)
-        } else if let Some(close) = pattern!("`+").find_iter(after).find(|run| run.as_str() == token) {
+        } else if token.starts_with('`')
+            && let Some(close) = pattern!("`+").find_iter(after).find(|run| run.as_str() == token)
+        {
             rest = &after[close.end()..];
             format!("{token}{}", &after[..close.end()])
         } else {
@@ -89,10 +112,35 @@ fn disarm(text: &str, active: &Regex) -> String {
     inert + rest
 }
 
+/// Takes out the backslashes that `inert_markdown` put in. Those in a code span were there before.
+pub fn unescaped(markdown: &str) -> String {
+    let (mut text, mut rest) = (String::new(), markdown);
+    while let Some(found) = pattern!(r"\\.|`+").find(rest) {
+        let (token, after) = (found.as_str(), &rest[found.end()..]);
+        let close = token.starts_with('`').then(|| pattern!("`+").find_iter(after).find(|run| run.as_str() == token));
+        let (span, more) = after.split_at(close.flatten().map_or(0, |close| close.end()));
+        text.extend([&rest[..found.start()], token.strip_prefix('\\').unwrap_or(token), span]);
+        rest = more;
+    }
+    text + rest
+}
+
+/// The line end that most lines of `text` have.
+pub fn line_end_of(text: &str) -> &'static str {
+    match text.matches('\n').count() {
+        0 if text.trim_end().contains('\r') => "\r",
+        lines if text.matches("\r\n").count() * 2 > lines => "\r\n",
+        _ => "\n",
+    }
+}
+
 /// `code` with the line ends that most lines of `text` have.
 pub fn with_line_ends_of(text: &str, code: &str) -> String {
-    let code = code.replace("\r\n", "\n");
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { code.replace('\n', "\r\n") } else { code }
+    with_line_ends(line_end_of(text), code)
+}
+
+pub fn with_line_ends(end: &str, code: &str) -> String {
+    code.replace("\r\n", "\n").replace('\n', end)
 }
 
 /// "1 thread", "1,204 threads".
@@ -112,6 +160,7 @@ mod tests {
     #[test]
     fn escapes_and_hidden_characters_are_dropped() {
         assert_eq!(one_line("a\u{1b}[2Jb\r\n\u{202e}c\u{e0041}"), "a[2Jb c");
+        assert_eq!(one_line("\u{200b} a \u{1b} b"), "a b");
     }
 
     #[test]
@@ -123,12 +172,23 @@ mod tests {
     }
 
     #[test]
+    fn escapes_come_out_again_and_a_code_span_keeps_its_own() {
+        let text = r"<a> ``b\`c`` d\ `";
+        assert_eq!(unescaped(&inert_markdown(text)), text);
+    }
+
+    #[test]
     fn a_post_has_no_command_mention_or_link() {
         assert_eq!(
             inert_post("/approve @org/team, see https://x.test/a."),
             "`/approve` `@org/team`, see `https://x.test/a`."
         );
         assert_eq!(fenced("suggestion", "a ``` b"), "````suggestion\na ``` b\n````\n");
+    }
+
+    #[test]
+    fn backticks_around_a_hidden_character_close_no_fence() {
+        assert_eq!(fenced("", "``\u{200b}`"), "````\n```\n````\n");
     }
 
     #[test]

@@ -8,18 +8,20 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::masked;
 use super::wire::{self, Actor, or_default};
 use crate::domain::error::{Error, OrFail, Result};
 use crate::domain::limits;
 use crate::domain::pattern;
 use crate::domain::pull::{Anchor, Discussion, Post, Pull, PullState};
-use crate::repo::files;
+use crate::repo::{complaint, files, namesake};
 
 const MEND: &str = "restore or remove that file, then run the command again; nothing was stored";
 
 /// The backup's files, by pull request number. `dir` may be the `pulls` folder itself.
 pub fn files(dir: &Path) -> Result<Vec<PathBuf>> {
-    let folder = Some(dir.join("pulls")).filter(|pulls| pulls.is_dir()).unwrap_or_else(|| dir.to_owned());
+    let pulls = Some(dir.join("pulls")).filter(|pulls| pulls.is_dir()).or_else(|| namesake::of(&dir.join("pulls")));
+    let folder = pulls.unwrap_or_else(|| dir.to_owned());
     let hint = "unpack the backup, and name the folder that holds `pulls/N.json`";
     let entries = fs::read_dir(&folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
     let mut numbered: Vec<(u64, PathBuf)> = (entries
@@ -38,7 +40,7 @@ pub fn files(dir: &Path) -> Result<Vec<PathBuf>> {
 
 pub fn read(path: &Path) -> Result<Pull> {
     let text = files::read_text(path)?.unwrap_or_default();
-    parse(&text).or_fail(format_args!("{} is not a backup of a pull request", path.display()), MEND)
+    parse(&text).map(masked::pull).or_fail(format_args!("{} is not a backup of a pull request", path.display()), MEND)
 }
 
 /// `owner/name`, which a backup has only in its links.
@@ -60,7 +62,7 @@ fn parse(text: &str) -> Result<Pull, String> {
         comments: Vec<RestPost>,
     }
     fn json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
-        serde_json::from_str(text).map_err(|error| error.to_string())
+        serde_json::from_str(text).map_err(|error| complaint::plain(&error.to_string(), text, error.line()))
     }
 
     if json::<Layout>(text)?.pull.is_none() {

@@ -8,6 +8,7 @@ use super::question::too_long;
 use crate::domain::error::{OrFail, Result};
 use crate::domain::limits;
 use crate::repo::files::{self, CHECK_DISK};
+use crate::repo::namesake;
 
 #[derive(Debug, Clone)]
 pub struct OpenQuestion {
@@ -49,7 +50,8 @@ impl Mailbox {
     pub fn collect<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Collected<T>> {
         let (answer_file, first_try, problem_file) =
             (self.path(name, "answer.json"), self.path(name, "first-try.txt"), self.path(name, "problem.txt"));
-        let earlier_problem = files::read_text(&problem_file)?;
+        let earlier_problem = files::read_bytes(&problem_file)?.as_deref().map(files::decode_lossy);
+        let answer_file = (!answer_file.exists()).then(|| namesake::of(&answer_file)).flatten().unwrap_or(answer_file);
         let text = if files::is_over(&answer_file, limits::ANSWER) {
             Err(too_long())
         } else {

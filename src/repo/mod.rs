@@ -3,6 +3,7 @@
 pub mod base_rules;
 pub mod branch;
 pub mod change;
+pub mod complaint;
 pub mod config;
 pub mod cursor;
 pub mod files;
@@ -13,6 +14,7 @@ pub mod ledger_file;
 mod ledger_lines;
 pub mod lesson_index;
 pub mod merged;
+pub mod namesake;
 pub mod plans;
 pub mod pull_refs;
 pub mod remotes;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::tree::OTHER_PEOPLES;
 use super::workspace::within;
-use super::{files, ignored};
+use super::{files, ignored, namesake};
 use crate::domain::error::{Error, Result};
 use crate::domain::limits;
 use crate::domain::promotion::targets::{self, Allowed, CLAUDE, Kind, Target};
@@ -120,9 +120,9 @@ impl RuleFiles {
             let cause = format!("{path} is over {}, the most that a rule file may be", limits::RULE_FILE);
             return Err(Error::failed(cause, "split it, or name another file with `--to`"));
         }
-        let Some(bytes) = files::read_bytes(&file)? else { return Ok(None) };
+        let Some(bytes) = files::read_bytes(&file)? else { return namesake::refuse(&file).map(|()| None) };
         let text = match utf16_order(&bytes) {
-            Some(_) => files::decode(&bytes).ok().map(|text| format!("\u{feff}{text}")),
+            Some(_) => files::decode_exactly(&bytes).ok().map(|text| format!("\u{feff}{text}")),
             None => String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')),
         };
         text.map(Some).ok_or_else(|| Error::failed(format!("{path} is not UTF-8 text"), "save the file as UTF-8"))

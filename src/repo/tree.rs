@@ -6,7 +6,7 @@ use std::path::Path;
 use globset::GlobSet;
 
 use super::workspace::{CANDIDATES, LEDGER, VIEW, Workspace};
-use super::{files, ignored};
+use super::{branch, files, ignored};
 use crate::domain::error::Result;
 use crate::domain::progress::Progress;
 use crate::domain::rules::{WrittenRule, rules_in};
@@ -48,7 +48,12 @@ impl RuleFiles {
 
     /// Never our own views, or a wide glob would have each lesson supersede itself.
     pub fn has(&self, path: &str) -> bool {
-        self.wanted.is_match(path) && !self.foreign.is_match(path) && ![VIEW, CANDIDATES].contains(&path)
+        // Further down, an `agents.md` or a `review.md` is a page about them.
+        let name = path.strip_prefix(".github/").unwrap_or(path);
+        let is_in_other_case = RULE_FILES.iter().any(|known| known.eq_ignore_ascii_case(name));
+        (self.wanted.is_match(path) || is_in_other_case)
+            && !self.foreign.is_match(path)
+            && ![VIEW, CANDIDATES].contains(&path)
     }
 }
 
@@ -100,8 +105,8 @@ impl<'a> Tree<'a> {
         Ok(last.is_some_and(|commit| !commit.is_empty()))
     }
 
-    pub fn is_in_history(&self, commit: &str) -> Result<bool> {
-        Ok(self.workspace.git.ask(&["merge-base", "--is-ancestor", commit, "HEAD"])?.is_some())
+    pub fn is_in_history(&self, commit: &str) -> bool {
+        branch::is_ancestor(&self.workspace.git, commit, "HEAD")
     }
 
     /// Whether a commit has the word outside our own files. `None` if git cannot tell.

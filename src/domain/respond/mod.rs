@@ -10,5 +10,7 @@ pub mod journal;
 pub mod paths;
 mod points;
 pub mod promises;
+#[cfg(test)]
+mod properties;
 pub mod reply;
 pub mod rubric;

@@ -161,7 +161,7 @@ fn name_gone(lesson: &Lesson, tree: &Tree, store: &Store) -> Result<Presence> {
         for evidence in lesson.evidence.values().take(3).filter(|_| now == Some(false)) {
             let pull = store.pull(evidence.pr)?;
             for commit in pull.iter().flat_map(|pull| pull.merged_commits()).filter(|commit| is_object_id(commit)) {
-                if tree.is_in_history(commit)? && tree.has_word(commit, word)? == Some(true) {
+                if tree.is_in_history(commit) && tree.has_word(commit, word)? == Some(true) {
                     return Ok(Err(format!("{} is no longer in the code", code_span(name))));
                 }
             }
