@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::anthropic::add_usage;
-use super::process::{Program, Scratch, model_arguments};
+use super::process::{Program, model_arguments};
+use super::scratch::Scratch;
 use super::{CUT_OFF, Fault, answer, text};
 use crate::domain::error::Result;
 use crate::judge::backend::{Backend, Prompt, Reply, Usage};

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::answer;
-use super::process::{Program, Scratch};
+use super::process::Program;
+use super::scratch::Scratch;
 use crate::domain::error::Result;
 use crate::judge::backend::{Backend, Prompt, Reply};
 

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::process::{Program, Scratch, model_arguments};
+use super::process::{Program, model_arguments};
+use super::scratch::Scratch;
 use super::{answer, count, instructions_with_schema, text};
 use crate::domain::error::Result;
 use crate::domain::pattern;

@@ -10,6 +10,7 @@ pub mod http;
 pub mod ollama;
 pub mod openai;
 pub mod process;
+mod scratch;
 
 #[cfg(test)]
 mod tests;

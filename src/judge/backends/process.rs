@@ -8,9 +8,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
-
 use super::catalog::Kind;
+use super::scratch::{NO_SCRATCH, Scratch};
 use super::{Fault, quote};
 use crate::domain::error::{Error, OrFail, Result};
 use crate::domain::pattern;
@@ -20,7 +19,6 @@ use crate::repo::files::CHECK_DISK;
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(2);
-const NO_SCRATCH: &str = "cannot use a temporary folder for the judge";
 
 pub struct Program {
     pub kind: Kind,
@@ -39,30 +37,7 @@ pub(super) struct Output {
     pub stderr: String,
 }
 
-/// One call's private files. The program works in an empty folder beside them.
-pub(super) struct Scratch(TempDir);
-
 impl Scratch {
-    pub fn new() -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        builder.prefix("precedent-judge-").tempdir().map(Self).or_fail(NO_SCRATCH, CHECK_DISK)
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, contents: &str) -> Result<PathBuf> {
-        fs::write(self.path(name), contents).map(|()| self.path(name)).or_fail(NO_SCRATCH, CHECK_DISK)
-    }
-
-    /// Empty if the program wrote none.
-    pub fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_default()).into_owned()
-    }
-
     /// The three streams are files. A pipe blocks when it is full, and stays open while any grandchild lives.
     fn attach(&self, command: &mut Command) -> io::Result<()> {
         let work = self.path("work");
