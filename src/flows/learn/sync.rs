@@ -18,6 +18,7 @@ use crate::domain::progress::Progress;
 use crate::domain::pull::Pull;
 use crate::domain::text::counted;
 use crate::domain::view::OWN_PULLS_SCANNED;
+use crate::flows::pause::PAUSE_LIMIT;
 use crate::forge::{Forge, Order, Outline, Page, Repository, backup};
 use crate::repo::store::{Origin, PullStatus, Store};
 
@@ -27,6 +28,7 @@ const MIN_QUOTA: u64 = 100;
 const PAGE_SIZES: [usize; 3] = [5, 25, 100];
 
 const COVERAGE: &str = "coverage";
+const REFRESHED_TO: &str = "refreshed to";
 const ABSENT_PULLS: &str = "absent pulls";
 pub const OWN_PULLS: &str = "own pulls";
 
@@ -98,7 +100,7 @@ pub fn from_forge(
     }
 
     let known = if refresh { HashMap::new() } else { store.pull_statuses()? };
-    let mut sync = Sync { forge, store, progress, known, refresh, changed: BTreeSet::new() };
+    let mut sync = Sync { forge, store, progress, known, refresh, now, changed: BTreeSet::new() };
     match scope {
         Scope::Pulls(numbers) => {
             if let Some(missing) = sync.numbered(numbers)?.first() {
@@ -129,6 +131,7 @@ struct Sync<'a> {
     progress: &'a dyn Progress,
     known: HashMap<u64, PullStatus>,
     refresh: bool,
+    now: Timestamp,
     changed: BTreeSet<u64>,
 }
 
@@ -137,8 +140,11 @@ impl Sync<'_> {
         let mut coverage: Coverage = self.store.get(COVERAGE)?.unwrap_or_default();
         match coverage.newest {
             Some(newest) => {
-                let from = if self.refresh { coverage.start(scope).min(newest) } else { newest };
-                coverage.newest = Some(self.catch_up(from)?.max(newest));
+                let latest = match self.refresh {
+                    true => self.read_again(coverage.start(scope).min(newest), newest)?,
+                    false => self.catch_up(newest)?,
+                };
+                coverage.newest = Some(latest.max(newest));
                 self.store.set(COVERAGE, &coverage)?;
             }
             // The repository had no pull requests last time.
@@ -188,6 +194,26 @@ impl Sync<'_> {
         self.progress.stage("Syncing what is new", None);
         let listed = self.walk(Order::Updated, &|pull| pull.updated_at >= from)?;
         Ok(listed.iter().map(|pull| pull.updated_at).fold(from, Ord::max))
+    }
+
+    /// As `catch_up`, but it keeps its place, so that a refresh that was cut short goes on from there.
+    fn read_again(&mut self, from: Timestamp, newest: Timestamp) -> Result<Timestamp> {
+        let place = self.store.get::<(Timestamp, String)>(REFRESHED_TO)?;
+        let place = place.filter(|(began, _)| self.now.duration_since(*began) < PAUSE_LIMIT);
+        let (began, mut after, mut latest) = match place {
+            Some((began, after)) => (began, Some(after), self.catch_up(newest)?),
+            None => (self.now, None, from),
+        };
+        self.progress.stage("Syncing pull requests again", None);
+        loop {
+            let page = self.page(Order::Updated, after.as_deref(), PAGE_SIZES[2], &|pull| pull.updated_at >= from)?;
+            latest = page.listed.iter().map(|pull| pull.updated_at).fold(latest, Ord::max);
+            after = page.next.filter(|_| page.listed.iter().all(|pull| pull.updated_at >= from));
+            match &after {
+                Some(after) => self.store.set(REFRESHED_TO, &(began, after))?,
+                None => return self.store.unset(REFRESHED_TO).map(|()| latest),
+            }
+        }
     }
 
     fn after(&mut self, number: u64) -> Result<()> {
