@@ -79,9 +79,27 @@ impl Ledger {
 
     /// Carries over what was changed between `base` and `current` while this ledger was being worked out from `base`.
     pub fn rebase(&mut self, base: &Self, current: &Self) {
+        let folded: Vec<LessonId> = self.lessons.values().flat_map(|lesson| &lesson.aliases).cloned().collect();
         self.lessons.retain(|id, _| current.lessons.contains_key(id) || !base.lessons.contains_key(id));
-        let changed = current.lessons.iter().filter(|(id, lesson)| base.lessons.get(id) != Some(lesson));
-        self.lessons.extend(changed.map(|(id, lesson)| (id.clone(), lesson.clone())));
+        for (id, theirs) in current.lessons.iter().filter(|(id, lesson)| base.lessons.get(id) != Some(lesson)) {
+            // Unlike evidence, a count is not worked out again by the next run.
+            let before = base.lessons.get(id).and_then(|lesson| lesson.candidate.as_ref());
+            let counted = self.lessons.remove(id).and_then(|ours| ours.candidate).filter(|ours| Some(ours) != before);
+            let candidate = match theirs.candidate.as_ref() == before {
+                true => counted.or(theirs.candidate.clone()),
+                false => Candidate::unite(counted, theirs.candidate.clone()),
+            };
+            self.lessons.insert(id.clone(), Lesson { candidate, ..theirs.clone() });
+        }
+        // What we had folded into a lesson that has just been replaced would go with it.
+        for (id, lesson) in folded.iter().filter_map(|id| current.lessons.get_key_value(id)) {
+            if self.current_id(id).is_none() {
+                self.lessons.insert(id.clone(), lesson.clone());
+            }
+        }
+        if self.repository == base.repository {
+            self.repository.clone_from(&current.repository);
+        }
         self.comments.extend(
             current.comments.clone().into_iter().filter(|(id, comments)| base.comments.get(id) != Some(comments)),
         );
@@ -273,6 +291,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::domain::promotion::candidates::Sighting;
     use crate::domain::samples::{evidence, key, lesson};
     use crate::domain::thread::Outcome;
 
@@ -311,6 +330,33 @@ mod tests {
         let ledger = merged(edited("One"), edited("Two"));
         assert_eq!(ledger, merged(edited("Two"), edited("One")));
         assert_eq!(ledger.comments.into_values().collect::<Vec<_>>(), [["# Set aside by a merge: rule = \"One\""]]);
+    }
+
+    #[test]
+    fn a_lesson_that_a_run_folded_away_outlasts_an_edit_of_its_new_home() {
+        let (home, folded) = (LessonId::derive(key(1)), LessonId::derive(key(5)));
+        let mut base = ledger(&[(1, 2), (5, 2)]);
+        base.lessons.get_mut(&folded).unwrap().when = Some("In the shop".into());
+        let (mut run, mut current) = (base.clone(), base.clone());
+        run.fold(&folded, &home);
+        current.lessons.get_mut(&home).unwrap().rule = Some("Mine".into());
+        run.rebase(&base, &current);
+        assert_eq!(run, current);
+    }
+
+    #[test]
+    fn counts_made_by_two_runs_at_once_add_up() {
+        let base = ledger(&[(1, 2)]);
+        let counted = |prs: &[u64]| {
+            let seen = prs.iter().map(|pr| Sighting { date: None, pr: *pr, threads: 2, about: String::new() });
+            let candidate = Candidate { name: "Name".into(), rule: "Rule".into(), seen: seen.collect() };
+            let mut ledger = base.clone();
+            ledger.lessons.values_mut().for_each(|lesson| lesson.candidate = Some(candidate.clone()));
+            ledger
+        };
+        let mut run = counted(&[7]);
+        run.rebase(&base, &counted(&[8]));
+        assert_eq!(run, counted(&[7, 8]));
     }
 
     proptest! {
