@@ -14,6 +14,7 @@ use crate::domain::standing::date_of;
 use crate::domain::text::counted;
 use crate::domain::thread::Settled;
 use crate::domain::view::{self, Sample};
+use crate::repo::approval::Approval;
 use crate::repo::config::Config;
 use crate::repo::store::Store;
 use crate::repo::workspace::{CONFIG, LEDGER, VIEW, Workspace};
@@ -62,7 +63,7 @@ impl<'a> Project<'a> {
 
     /// Empty if nothing has been learned.
     pub fn ledger(&self) -> Result<Ledger> {
-        Ok(self.stored_ledger()?.unwrap_or_default())
+        Ok(read_ledger(&self.workspace.locate(LEDGER)?)?.unwrap_or_default())
     }
 
     /// The ledger with the violations that the last `learn` counted, by which lessons are dormant.
@@ -118,12 +119,6 @@ impl<'a> Project<'a> {
         Store::open(&path)
     }
 
-    fn stored_ledger(&self) -> Result<Option<Ledger>> {
-        let path = self.workspace.locate(LEDGER)?;
-        let text = files::read_text(&path)?.filter(|text| !text.trim().is_empty());
-        text.map(|text| ledger_file::parse(&text, &path)).transpose()
-    }
-
     /// The ledger as it will be once the view's own entries and any displaced decisions are taken in.
     pub fn ledger_with_imports(&self) -> Result<Ledger> {
         Ok(self.import()?.ledger)
@@ -145,7 +140,7 @@ impl<'a> Project<'a> {
         change: impl FnOnce(&mut Ledger) -> Result<T>,
     ) -> Result<Saved<T>> {
         let _lock = self.workspace.write_lock()?;
-        let Import { mut ledger, view, imported, restored } = self.import()?;
+        let Import { mut ledger, path, view, imported, restored } = self.import()?;
         ledger.violations = self.last_counts();
         let value = change(&mut ledger)?;
         let people = self.people(&ledger);
@@ -169,20 +164,19 @@ impl<'a> Project<'a> {
             };
             self.progress.notice(&format!("{what}. The file as it was is in {}.", self.workspace.shown(&copy)));
         }
-        write(&self.workspace.locate(LEDGER)?, &ledger_file::render(&ledger))?;
+        files::write_atomic(&path, ledger_file::render(&ledger).as_bytes())?;
+        Approval::end(&self.workspace, &path);
         // Failing to keep a spare is no reason to call a saved change failed.
         let _ = spare::keep_decisions(&self.workspace, (!is_shared).then_some(&ledger));
         let last_sample = || Store::open_existing(&self.workspace.store_path()).ok()??.get(SAMPLE).ok()?;
         let text = view::render(&ledger, &people, sample.cloned().or_else(last_sample).as_ref());
-        let view_problem = view
-            .and_then(|(path, _)| write(&path, &text))
-            .and_then(|()| spare::remember_view(&self.workspace, &text))
-            .err();
+        let view_problem = view.and_then(|(path, _)| spare::write_view(&self.workspace, &path, &text)).err();
         Ok(Saved { value, ledger, view_problem })
     }
 
     fn import(&self) -> Result<Import> {
-        let stored = self.stored_ledger()?;
+        let path = self.workspace.locate(LEDGER)?;
+        let stored = read_ledger(&path)?;
         let is_displaced = |_: &Ledger| stored.is_none() || self.workspace.is_tracked(LEDGER).unwrap_or(false);
         let spare = spare::decisions(&self.workspace).filter(is_displaced);
         let ledger_was_lost = stored.is_none() && spare.is_none();
@@ -193,6 +187,7 @@ impl<'a> Project<'a> {
             ledger.reconcile();
             restored = ledger != before;
         }
+        Approval::unfinished(&self.workspace, &path).inspect(|approval| approval.record(&mut ledger));
         let view = self.workspace.locate(VIEW).and_then(|path| {
             let text = files::read_text(&path)?.unwrap_or_default();
             imported = view::import(&text, &mut ledger, ledger_was_lost).map_err(|reason| {
@@ -206,7 +201,7 @@ impl<'a> Project<'a> {
             })?;
             Ok((path, text))
         });
-        Ok(Import { ledger, view, imported, restored })
+        Ok(Import { ledger, path, view, imported, restored })
     }
 
     /// Whether the view could be written.
@@ -217,6 +212,7 @@ impl<'a> Project<'a> {
 
 struct Import {
     ledger: Ledger,
+    path: PathBuf,
     /// Where the view goes and what is there now, or why that must stay.
     view: Result<(PathBuf, String)>,
     /// How many entries came from the view.
@@ -225,7 +221,7 @@ struct Import {
     restored: bool,
 }
 
-fn write(path: &Path, text: &str) -> Result<()> {
-    path.parent().inspect(|folder| files::sweep_temporaries(folder));
-    files::write_atomic(path, text.as_bytes()).map(drop)
+fn read_ledger(path: &Path) -> Result<Option<Ledger>> {
+    let text = files::read_text(path)?.filter(|text| !text.trim().is_empty());
+    text.map(|text| ledger_file::parse(&text, path)).transpose()
 }

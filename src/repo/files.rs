@@ -1,8 +1,10 @@
 //! Reads text as people save it, and writes files whole or not at all.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
@@ -45,14 +47,19 @@ pub fn decode(bytes: &[u8]) -> Result<String, usize> {
 
 /// Replaces the file in one step, so that a kill leaves the old one or the new. Returns whether it changed.
 pub fn write_atomic(path: &Path, contents: &[u8]) -> Result<bool> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    sweep_temporaries(folder);
     if fs::read(path).is_ok_and(|old| old == contents) {
         return Ok(false);
     }
-    replace(path, contents).map(|()| true).or_fail(format_args!("cannot write {}", path.display()), CHECK_DISK)
+    // Another run's sweep can take our temporary file, but each run sweeps a folder only once.
+    let was_swept = |tried: &io::Result<()>| tried.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    let tried = (1..MAX_TRIES).map(|_| replace(folder, path, contents)).find(|tried| !was_swept(tried));
+    (tried.unwrap_or_else(|| replace(folder, path, contents)).map(|()| true))
+        .or_fail(format_args!("cannot write {}", path.display()), CHECK_DISK)
 }
 
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+fn replace(folder: &Path, path: &Path, contents: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
     builder.prefix(TEMPORARY_PREFIX);
@@ -60,13 +67,17 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let mut file = builder.tempfile_in(folder)?;
-    file.write_all(contents)?;
+    file.as_file_mut().write_all(contents)?;
     if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())
+}
+
+pub fn why_unwritable(folder: &Path) -> Option<io::Error> {
+    tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(b"x")).err()
 }
 
 pub fn make_executable(path: &Path) -> Result<()> {
@@ -79,9 +90,14 @@ pub fn make_executable(path: &Path) -> Result<()> {
 }
 
 const TEMPORARY_PREFIX: &str = ".precedent-tmp-";
+const MAX_TRIES: usize = 32;
 
-/// Removes what killed runs left in `folder`. The caller must hold the lock under which they are written.
+/// Removes what killed runs left in `folder`. A live run that loses its file writes it again.
 pub fn sweep_temporaries(folder: &Path) {
+    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !SWEPT.lock().is_ok_and(|mut swept| swept.insert(folder.to_owned())) {
+        return;
+    }
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
             let _ = fs::remove_file(entry.path());

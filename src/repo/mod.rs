@@ -1,5 +1,6 @@
 //! The checkout and all that is stored beside it. Nothing here uses the network.
 
+pub mod approval;
 pub mod base_rules;
 pub mod branch;
 pub mod change;

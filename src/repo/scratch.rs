@@ -32,7 +32,7 @@ const REBASE: &[&str] = &[
 pub struct Scratch {
     pub workspace: Workspace,
     pub dir: PathBuf,
-    folder: PathBuf,
+    folder: Folder,
     owner: Git,
 }
 
@@ -49,11 +49,11 @@ pub enum Rebase {
 impl Scratch {
     /// It lies inside the checkout, where tools that look upward for installed packages find them.
     pub fn new(workspace: &Workspace, pr: u64, commit: &str) -> Result<Self> {
-        let folder = workspace.locate(&format!("{PARENT}/{PREFIX}{pr}"))?;
-        let (dir, owner) = (folder.join("tree"), workspace.git.clone());
-        remove(&owner, &folder);
-        files::write_atomic(&folder.join(".gitignore"), b"*\n")?;
-        let no_hooks = format!("core.hooksPath={}", folder.display());
+        drop(Folder::of(workspace, pr)?);
+        let folder = Folder::of(workspace, pr)?;
+        let (dir, owner) = (folder.path.join("tree"), workspace.git.clone());
+        files::write_atomic(&folder.path.join(".gitignore"), b"*\n")?;
+        let no_hooks = format!("core.hooksPath={}", folder.path.display());
         owner.run(&[
             "-c",
             &no_hooks,
@@ -76,7 +76,7 @@ impl Scratch {
             let pr = entry.file_name().to_str().and_then(|name| name.strip_prefix(PREFIX)?.parse::<u64>().ok());
             let Some(pr) = pr.filter(|_| entry.file_type().is_ok_and(|kind| kind.is_dir())) else { continue };
             if let Ok(_lock) = (pr != own).then(|| workspace.respond_lock(pr)).transpose() {
-                remove(&workspace.git, &entry.path());
+                drop(Folder::of(workspace, pr));
             }
         }
     }
@@ -111,7 +111,7 @@ impl Scratch {
     pub fn commit(&self, paths: &[String], message: &str) -> Result<String> {
         let git = &self.workspace.git;
         paths.iter().try_for_each(|path| git.run(&["--literal-pathspecs", "add", "--force", "--", path]).map(drop))?;
-        let file = self.folder.join("message");
+        let file = self.folder.path.join("message");
         files::write_atomic(&file, message.as_bytes())?;
         // A relative folder of hooks, as husky has, is only in the user's checkout.
         let hooks = format!(
@@ -162,14 +162,30 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        remove(&self.owner, &self.folder);
+/// Removes the folder and git's record of the worktree in it, when it is dropped.
+struct Folder {
+    path: PathBuf,
+    records: PathBuf,
+}
+
+impl Folder {
+    fn of(workspace: &Workspace, pr: u64) -> Result<Self> {
+        let path = workspace.locate(PARENT)?.join(format!("{PREFIX}{pr}"));
+        Ok(Self { path, records: workspace.common_dir().join("worktrees") })
     }
 }
 
-fn remove(owner: &Git, folder: &Path) {
-    let _ = fs::remove_dir_all(folder);
-    // With its folder gone, this takes out only git's record of it, where `prune` would take the user's too.
-    let _ = owner.output(&["worktree", "remove", "--force", "--force", &folder.join("tree").to_string_lossy()]);
+impl Drop for Folder {
+    /// Not through git: a record that is half written stops its worktree commands, and `prune` takes the user's too.
+    fn drop(&mut self) {
+        // Only the end of the path is compared, since the repository may have moved.
+        let top = self.path.ancestors().nth(2).unwrap_or(&self.path);
+        let link = self.path.strip_prefix(top).unwrap_or(&self.path).join("tree/.git");
+        for record in fs::read_dir(&self.records).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if fs::read_to_string(record.join("gitdir")).is_ok_and(|to| Path::new(to.trim_end()).ends_with(&link)) {
+                let _ = fs::remove_dir_all(record);
+            }
+        }
+        let _ = fs::remove_dir_all(&self.path);
+    }
 }

@@ -1,7 +1,7 @@
 //! Copies that git cannot overwrite or clean away, as it does ignored files without asking.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::workspace::Workspace;
 use super::{files, ledger_file};
@@ -33,7 +33,7 @@ pub fn keep_decisions(workspace: &Workspace, ledger: Option<&Ledger>) -> Result<
 /// Keeps a view that is not as we last wrote it, and returns where.
 pub fn keep_edited_view(workspace: &Workspace, text: &str, is_foreign: bool) -> Result<Option<PathBuf>> {
     let last_written = files::read_text(&workspace.private_dir().join(VIEW_DIGEST))?;
-    if text.trim().is_empty() || !last_written.map_or(is_foreign, |digest| digest != digest::sha256(text)) {
+    if text.trim().is_empty() || !last_written.map_or(is_foreign, |ours| !ours.contains(&digest::sha256(text))) {
         return Ok(None);
     }
     keep_copy(workspace, text).map(|(copy, is_new)| is_new.then_some(copy))
@@ -46,6 +46,12 @@ pub fn keep_copy(workspace: &Workspace, text: &str) -> Result<(PathBuf, bool)> {
     Ok((copy, is_new))
 }
 
-pub fn remember_view(workspace: &Workspace, text: &str) -> Result<()> {
-    files::write_atomic(&workspace.private_dir().join(VIEW_DIGEST), digest::sha256(text).as_bytes()).map(drop)
+/// Until it is written, the old view and the new both count as ours, so that a kill makes neither look edited.
+pub fn write_view(workspace: &Workspace, path: &Path, text: &str) -> Result<()> {
+    let (record, new) = (workspace.private_dir().join(VIEW_DIGEST), digest::sha256(text));
+    if let Some(old) = files::read_text(&record)?.filter(|old| !old.contains(&new)) {
+        files::write_atomic(&record, format!("{old}\n{new}").as_bytes())?;
+    }
+    files::write_atomic(path, text.as_bytes())?;
+    files::write_atomic(&record, new.as_bytes()).map(drop)
 }

@@ -3,14 +3,18 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, params};
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior, params,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use url::Url;
 
-use super::files::CHECK_DISK;
+use super::files::{self, CHECK_DISK};
 use crate::domain::digest;
 use crate::domain::error::{Error, ErrorKind, OrFail, Result};
 use crate::domain::pull::Pull;
@@ -18,6 +22,8 @@ use crate::domain::reading::{self, Reading};
 use crate::domain::thread::{Settled, ThreadKey};
 
 const VERSION: u32 = 1;
+/// How long to wait for another run that is writing.
+const PATIENCE: Duration = Duration::from_secs(60);
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS pulls (
@@ -60,20 +66,10 @@ pub struct Store {
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
-        let db = Connection::open(path).map_err(|error| explain(path, error))?;
-        let store = Self { db, path: path.to_owned() };
-        store.check(store.db.busy_timeout(Duration::from_secs(60)))?;
-        let version: u32 = store.check(store.db.pragma_query_value(None, "user_version", |row| row.get(0)))?;
-        if version > VERSION {
-            return Err(Error::failed(
-                format!("{} was written by a newer precedent", path.display()),
-                "upgrade precedent, or delete that file to sync the history again",
-            ));
-        }
-        if version == 0 {
-            store.execute_batch(&format!(
-                "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"
-            ))?;
+        let (store, is_blank) = Self::connect(path, Connection::open(path))?;
+        if is_blank {
+            store.use_wal()?;
+            store.execute_batch(&format!("BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"))?;
         }
         store.execute_batch("PRAGMA synchronous = NORMAL")?;
         Ok(store)
@@ -81,7 +77,54 @@ impl Store {
 
     /// For commands that only read: no store is not an error, and none is made.
     pub fn open_existing(path: &Path) -> Result<Option<Self>> {
-        path.exists().then(|| Self::open(path)).transpose()
+        match path.exists().then(|| Self::open(path)).transpose() {
+            Err(error) if error.kind == ErrorKind::Failed => Self::open_frozen(path).ok_or(error),
+            opened => opened,
+        }
+    }
+
+    /// Forgets all when the run ends.
+    pub fn in_memory() -> Result<Self> {
+        Self::open(Path::new(":memory:"))
+    }
+
+    /// SQLite makes files beside the store even to read it, which a read-only or full disk refuses. It can do without
+    /// them while its log is empty.
+    fn open_frozen(path: &Path) -> Option<Option<Self>> {
+        let has_log = path.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > 0);
+        let address = format!("{}?immutable=1", Url::from_file_path(path).ok().filter(|_| !has_log)?);
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let (store, is_blank) = Self::connect(path, Connection::open_with_flags(address, flags)).ok()?;
+        Some((!is_blank).then_some(store))
+    }
+
+    /// With whether it has no tables yet.
+    fn connect(path: &Path, db: rusqlite::Result<Connection>) -> Result<(Self, bool)> {
+        let store = Self { db: db.map_err(|error| explain(path, error))?, path: path.to_owned() };
+        store.check(store.db.busy_timeout(PATIENCE))?;
+        let version: u32 = store.check(store.db.pragma_query_value(None, "user_version", |row| row.get(0)))?;
+        if version > VERSION {
+            return Err(Error::failed(
+                format!("{} was written by a newer precedent", path.display()),
+                "upgrade precedent, or delete that file to sync the history again",
+            ));
+        }
+        Ok((store, version == 0))
+    }
+
+    /// Of two runs that make the store at once, SQLite turns one away here without waiting.
+    fn use_wal(&self) -> Result<()> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match self.db.execute_batch("PRAGMA journal_mode = WAL") {
+                Err(error)
+                    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && Instant::now() < deadline =>
+                {
+                    sleep(Duration::from_millis(10))
+                }
+                switched => return self.check(switched),
+            }
+        }
     }
 
     /// Moves a corrupt store out of the way, and returns where to.
@@ -108,7 +151,8 @@ impl Store {
 
     /// All of `work` is stored, or none of it.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = self.check(self.db.unchecked_transaction())?;
+        // One that only reads at first would fail, and not wait, if another run wrote before its own first write.
+        let transaction = self.check(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate))?;
         let value = work()?;
         self.check(transaction.commit())?;
         Ok(value)
@@ -282,7 +326,12 @@ fn explain(path: &Path, error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         // No code is a row that makes no sense; `Unknown` is a missing table or column.
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => corrupt(path, error),
-        Some(_) => Error::failed(format!("cannot use the history store {}: {error}", path.display()), CHECK_DISK),
+        Some(_) => {
+            // SQLite does not pass on what the system said, so it is asked again.
+            let refusal = path.parent().and_then(files::why_unwritable).map(|why| format!(" ({why})"));
+            let cause = format!("cannot use the history store {}: {error}", path.display());
+            Error::failed(cause + &refusal.unwrap_or_default(), CHECK_DISK)
+        }
     }
 }
 

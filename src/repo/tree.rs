@@ -1,11 +1,13 @@
 //! The files of the checkout: which there are, which hold written rules, and which names they still use.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use globset::GlobSet;
 
 use super::files;
-use super::workspace::Workspace;
+use super::git::Git;
+use super::workspace::{LEDGER, Workspace};
 use crate::domain::error::Result;
 use crate::domain::rules::{WrittenRule, rules_in};
 use crate::domain::scope;
@@ -69,15 +71,13 @@ impl<'a> Tree<'a> {
     pub fn rules(&self, more_globs: &[String]) -> Result<Option<Vec<WrittenRule>>> {
         let Some(top) = self.workspace.worktree() else { return Ok(None) };
         let rule_files = RuleFiles::new(more_globs);
-        let listed = self.workspace.git.files()?;
-        let mut rules = Vec::new();
-        for name in listed.iter().filter(|name| rule_files.has(name)) {
-            // A link is read where it leads, or not at all: it could lead to any file on this machine.
-            let is_plain =
-                top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);
-            if let Some(bytes) = is_plain.then(|| files::read_bytes(&top.join(name))).transpose()?.flatten() {
-                rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
-            }
+        let mut rules = rules_under(top, &rule_files)?;
+        // Worktrees that share a ledger share the main one's rules too, since that is where `promote` writes them.
+        if let Some(home) = self.workspace.home().filter(|home| *home != top && home.is_dir())
+            && !self.workspace.is_tracked(LEDGER)?
+        {
+            let known: HashSet<String> = rules.iter().map(WrittenRule::digest).collect();
+            rules.extend(rules_under(home, &rule_files)?.into_iter().filter(|rule| !known.contains(&rule.digest())));
         }
         Ok(Some(rules))
     }
@@ -115,4 +115,17 @@ impl<'a> Tree<'a> {
         let output = self.workspace.git.output(&args)?;
         Ok(output.status.code().filter(|code| *code <= 1 && output.stderr.is_empty()).map(|code| code == 0))
     }
+}
+
+fn rules_under(top: &Path, rule_files: &RuleFiles) -> Result<Vec<WrittenRule>> {
+    let mut rules = Vec::new();
+    for name in Git::new(top).files()?.iter().filter(|name| rule_files.has(name)) {
+        // A link is read where it leads, or not at all: it could lead to any file on this machine.
+        let is_plain =
+            top.join(name).symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES);
+        if let Some(bytes) = is_plain.then(|| files::read_bytes(&top.join(name))).transpose()?.flatten() {
+            rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
+        }
+    }
+    Ok(rules)
 }

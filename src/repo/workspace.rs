@@ -46,6 +46,10 @@ impl Workspace {
         let [common_dir, git_dir, top @ ..] = &paths[..] else {
             let complaint = String::from_utf8_lossy(&found.stderr);
             return Err(match complaint.contains("not a git repository") {
+                true if complaint.contains("/worktrees/") => Error::failed(
+                    format!("this worktree has lost its repository: {}", complaint.trim()),
+                    "if the repository was moved, run `git worktree repair` there",
+                ),
                 true => Error::failed(
                     format!("{} is not in a git repository", dir.display()),
                     "change to a clone, or pass `-C DIR`; `precedent demo` makes one to try",
@@ -59,7 +63,7 @@ impl Workspace {
         let worktree = top.first().cloned();
         let home = match &worktree {
             Some(top) if git_dir == common_dir => top.clone(),
-            _ => main_worktree(&git)?.unwrap_or_else(|| common_dir.clone()),
+            _ => main_worktree(&git, common_dir)?.unwrap_or_else(|| common_dir.clone()),
         };
         let git = Git::new(worktree.as_ref().unwrap_or(&dir));
         Ok(Self { git, dir, worktree, home, common_dir: common_dir.clone() })
@@ -72,6 +76,11 @@ impl Workspace {
     /// The main worktree. A bare repository has none.
     pub fn home(&self) -> Option<&Path> {
         (self.home != self.common_dir).then_some(&self.home)
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
     }
 
     /// The folder for what only costs time to lose.
@@ -219,9 +228,17 @@ pub fn within(root: &Path, name: &str) -> Result<PathBuf> {
 }
 
 /// `None` for a bare repository.
-fn main_worktree(git: &Git) -> Result<Option<PathBuf>> {
+fn main_worktree(git: &Git, common_dir: &Path) -> Result<Option<PathBuf>> {
     let list = git.run(&["worktree", "list", "--porcelain"])?;
     let mut first = list.lines().take_while(|line| !line.is_empty());
     let path = first.next().and_then(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
-    Ok(path.filter(|_| first.all(|line| line != "bare")))
+    match path.filter(|_| first.all(|line| line != "bare")) {
+        // For a submodule git lists the git directory, and only its config says where the checkout is.
+        Some(path) if path == common_dir => {
+            let config = common_dir.join("config");
+            let top = git.ask(&["config", "--file", &config.to_string_lossy(), "--get", "core.worktree"])?;
+            Ok(top.and_then(|top| dunce::canonicalize(common_dir.join(top)).ok()))
+        }
+        path => Ok(path),
+    }
 }

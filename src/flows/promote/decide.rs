@@ -7,6 +7,7 @@ use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Lesson, LessonId};
 use crate::domain::promotion::{Policy, Refusal, held_back};
 use crate::domain::text::one_line;
+use crate::repo::approval::Approval;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Choice {
@@ -197,18 +198,33 @@ impl Run<'_> {
 
     /// The file is read again under the lock. With `as_shown`, nothing is written if it has changed.
     fn approve(&self, proposal: &mut Proposal, as_shown: bool) -> Result<bool> {
-        let is_written = self.update(|ledger| {
+        let Self { project, files, .. } = *self;
+        let mut is_written = false;
+        let recorded = self.update(|ledger| {
             let id = ledger.find(proposal.id.as_str())?;
             let shown = proposal.change.take().map(|change| change.before);
-            proposal.refresh(self.files)?;
+            proposal.refresh(files)?;
             let change = proposal.change.as_ref().filter(|now| !as_shown || Some(&now.before) == shown.as_ref());
-            let Some(change) = change else { return Ok(false) };
-            self.files.write(&proposal.draft.file, &change.after)?;
-            ledger.lessons.entry(id).or_default().promote(&change.rule, self.project.now);
-            Ok(true)
-        })?;
+            let Some(change) = change else { return Ok(()) };
+            let lesson = ledger.lessons.entry(id.clone()).or_default();
+            // The same rule, approved in another run, is in the file already and is not added again.
+            if lesson.rule_digest != Some(change.rule.digest()) || change.before.as_ref() != Some(&change.after) {
+                still_open(&id, lesson.is_rule() || lesson.refused.is_some() || lesson.dismissed.is_some())?;
+            }
+            Approval::begin(&project.workspace, &id, &files.root, &change.rule, project.now)?;
+            files.write(&proposal.draft.file, &change.after)?;
+            is_written = true;
+            lesson.promote(&change.rule, project.now);
+            Ok(())
+        });
         proposal.fate = if is_written { Fate::Approved } else { Fate::Pending };
-        Ok(is_written)
+        recorded.map(|()| is_written).map_err(|error| match is_written {
+            true => Error {
+                cause: format!("the rule is in {}, but not yet in the ledger: {error}", proposal.draft.file),
+                ..error
+            },
+            false => error,
+        })
     }
 
     fn reject(&self, proposal: &mut Proposal) -> Result<()> {
@@ -216,10 +232,23 @@ impl Run<'_> {
         let decision = Refusal { date: Some(self.project.today()), text, because };
         self.update(|ledger| {
             let id = ledger.find(proposal.id.as_str())?;
-            ledger.lessons.entry(id).or_default().refused = Some(decision);
+            let lesson = ledger.lessons.entry(id.clone()).or_default();
+            still_open(&id, lesson.is_rule())?;
+            lesson.refused.get_or_insert(decision);
             Ok(())
         })?;
         proposal.fate = Fate::Rejected;
         Ok(())
+    }
+}
+
+/// The first decision stands, or else a rule could be written twice, or be both written and refused.
+fn still_open(id: &LessonId, is_decided: bool) -> Result<()> {
+    match is_decided {
+        true => Err(Error::failed(
+            format!("{id} was decided on in another run while this one was under way"),
+            format!("see `precedent why {id}`, and run `precedent promote` again for the rest"),
+        )),
+        false => Ok(()),
     }
 }

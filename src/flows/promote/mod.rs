@@ -27,10 +27,11 @@ use crate::domain::ranking::rank;
 use crate::judge::asker::Unanswered;
 use crate::judge::host::{Mailbox, OpenQuestion};
 use crate::judge::spending::Spent;
+use crate::repo::approval::Approval;
 use crate::repo::files::CHECK_DISK;
 use crate::repo::rule_files::RuleFiles;
 use crate::repo::store::Store;
-use crate::repo::workspace::{CONFIG, QUESTIONS};
+use crate::repo::workspace::{CONFIG, LEDGER, QUESTIONS};
 
 /// The store's key for whether a run waits for the calling agent. Until it ends nothing is synced, so that its
 /// questions stay put.
@@ -58,6 +59,13 @@ pub struct Options {
     pub named: Named,
     pub judging: Option<Judging>,
     pub restart: bool,
+}
+
+impl Options {
+    /// With no model there are no answers to keep, so such a run needs no disk to write to.
+    fn only_looks(&self) -> bool {
+        self.mode != Mode::Apply && self.judging.is_none()
+    }
 }
 
 pub enum Ended {
@@ -99,8 +107,14 @@ pub fn promote(project: &Project, options: &Options, approver: Option<&mut dyn A
     let root = workspace.home().filter(|_| !options.here).unwrap_or(top);
     let allowed = Allowed::new(&project.config.targets, options.policy)
         .or_fail(format_args!("{CONFIG} has a bad target"), "write a glob such as 'docs/rules/*.md'")?;
-    fs::create_dir_all(workspace.private_dir()).or_fail("cannot make the store's folder", CHECK_DISK)?;
-    let (files, store) = (RuleFiles::find(root, allowed)?, Store::open(&workspace.store_path())?);
+    let made = fs::create_dir_all(workspace.private_dir()).or_fail("cannot make the store's folder", CHECK_DISK);
+    let store = match made.and_then(|()| Store::open(&workspace.store_path())) {
+        Err(_) if options.only_looks() => {
+            Store::open_existing(&workspace.store_path())?.map_or_else(Store::in_memory, Ok)?
+        }
+        store => store?,
+    };
+    let files = RuleFiles::find(root, allowed)?;
     Run { project, options, store: &store, files: &files }.run(&base, top, root, approver)
 }
 
@@ -132,7 +146,9 @@ impl Run<'_> {
         if let Some(cost) = estimate {
             return Ok(Ended::Estimated(cost));
         }
-        store.set(PAUSED, &unanswered.is_waiting())?;
+        store
+            .set(PAUSED, &unanswered.is_waiting())
+            .or_else(|error| if options.only_looks() { Ok(()) } else { Err(error) })?;
         if unanswered.is_waiting() {
             return Ok(Ended::Waiting(unanswered.open));
         }
@@ -148,12 +164,20 @@ impl Run<'_> {
         self.prepare(&mut proposals, &verdicts)?;
         // Words or a file tried out with `--dry-run` must not stick to a later, plain `--approve`.
         if options.named.text.is_none() && options.named.to.is_none() {
-            self.remember(&proposals)?;
+            match self.remember(&proposals) {
+                Err(error) if options.only_looks() => {
+                    project.progress.notice(&format!("These words are not kept for a later `--approve`: {error}."))
+                }
+                remembered => remembered?,
+            }
         }
         let elsewhere = (root != top).then(|| root.to_owned());
         let mut promoted = Promoted { basis, proposals, elsewhere, spent, unanswered, problems: Vec::new() };
         if options.mode == Mode::Apply {
-            if next != *base {
+            // A run that was cut short may have decided all, and left the ledger or the view behind.
+            let is_unfinished = (verdicts.is_empty() && !options.named.is_empty())
+                || Approval::unfinished(&project.workspace, &project.workspace.locate(LEDGER)?).is_some();
+            if next != *base || is_unfinished {
                 self.update(|current| {
                     next.rebase(base, current);
                     *current = next;

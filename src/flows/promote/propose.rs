@@ -197,12 +197,14 @@ impl Run<'_> {
     }
 
     pub(super) fn remember(&self, proposals: &[Proposal]) -> Result<()> {
-        let mut shown = self.shown()?;
-        let drafted = proposals.iter().filter(|each| !each.draft.file.is_empty());
-        shown.extend(
-            drafted.map(|each| (each.id.clone(), (self.options.policy, each.seal.clone(), each.draft.clone()))),
-        );
-        self.store.set(SHOWN, &shown)
+        self.store.atomically(|| {
+            let mut shown = self.shown()?;
+            let drafted = proposals.iter().filter(|each| !each.draft.file.is_empty());
+            shown.extend(
+                drafted.map(|each| (each.id.clone(), (self.options.policy, each.seal.clone(), each.draft.clone()))),
+            );
+            self.store.set(SHOWN, &shown)
+        })
     }
 }
 

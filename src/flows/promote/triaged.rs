@@ -114,11 +114,11 @@ impl Run<'_> {
 
     /// Other policies keep the file true too, but only if it holds nothing that the ledger lacks.
     pub(super) fn write_candidates(&self) -> Result<()> {
+        let _lock = self.project.workspace.write_lock()?;
         let ledger = self.project.ledger()?;
         if ledger.lessons.values().all(|lesson| lesson.candidate.is_none()) {
             return Ok(());
         }
-        let _lock = self.project.workspace.write_lock()?;
         let (path, mut with_file) = (self.candidates_path()?, ledger.clone());
         if self.import_candidates(&mut with_file).is_err() || with_file != ledger {
             return Ok(());

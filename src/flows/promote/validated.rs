@@ -148,6 +148,8 @@ impl Run<'_> {
             return Ok(());
         }
         let last = range.cursor.max(*last);
+        // First, since with the old cursor this only has some pull requests read again.
+        self.store.set(SAME_DAY, &range.merged_today)?;
         cursor::save(&self.files.root, last, self.project.today())?;
         range.moved_to = Some(last);
         if range.start > range.cursor {
@@ -157,6 +159,6 @@ impl Run<'_> {
                 before + 1
             ));
         }
-        self.store.set(SAME_DAY, &range.merged_today)
+        Ok(())
     }
 }

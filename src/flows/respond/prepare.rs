@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::fs;
 
 use globset::GlobSet;
 
@@ -143,6 +144,8 @@ impl Workshop<'_> {
         let (number, from) = (live.pull.number, live.head.commit.clone());
         let backup = rebased.map(|_| format!("refs/precedent/backup/{number}/{from:.10}"));
         backup.iter().try_for_each(|name| git.run(&["update-ref", name, &from]).map(drop))?;
+        // Only the run that holds the pull request's lock moves this ref, so a lock on it is a killed git's.
+        let _ = fs::remove_file(self.project.workspace.common_dir().join(format!("{}.lock", prepared_ref(number))));
         // The commit is on no branch yet, and must outlast a kill and a `git gc`.
         git.run(&["update-ref", &prepared_ref(number), &to])?;
         let build_fix = fixes.iter().find(|fix| fix.thread.is_none()).map(|fix| fix.says.clone());
