@@ -1,5 +1,8 @@
 //! The user's branch of a pull request: whether it is the right one, pushing to it, and bringing it up to date.
 
+use std::path::Path;
+
+use super::files;
 use super::git::Git;
 use super::remotes::remotes;
 use crate::domain::error::{Error, Result};
@@ -79,10 +82,34 @@ impl<'a> Branch<'a> {
         let is_under_way =
             |name: &&str| self.git.ask(&["rev-parse", "--quiet", "--verify", name]).is_ok_and(|it| it.is_some());
         let is_busy = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].iter().any(is_under_way);
-        Ok(head == to
-            || (head == from
-                && !is_busy
-                && self.git.ask(&["checkout", "--quiet", "--no-overwrite-ignore", "-B", &self.name, to])?.is_some()))
+        if head != from || is_busy {
+            return Ok(head == to);
+        }
+        let edited = self.edited()?;
+        let has_moved =
+            self.git.ask(&["checkout", "--quiet", "--no-overwrite-ignore", "-B", &self.name, to])?.is_some();
+        if !has_moved && self.git.run(&["rev-parse", "HEAD"])? == from {
+            self.take_back(&edited, to)?;
+        }
+        Ok(has_moved)
+    }
+
+    fn edited(&self) -> Result<Vec<String>> {
+        let entries =
+            self.git.paths(&["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uno"])?;
+        Ok(entries.iter().filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+    }
+
+    /// A checkout that runs out of disk leaves files written, or half written. Only what is plainly its work is undone.
+    fn take_back(&self, edited_before: &[String], to: &str) -> Result<()> {
+        let (top, mut objects) = (self.git.run(&["rev-parse", "--show-toplevel"])?, self.git.objects()?);
+        for path in self.edited()?.iter().filter(|path| !edited_before.contains(path)) {
+            let written = files::read_bytes(&Path::new(&top).join(path))?.unwrap_or_default();
+            if objects.blob(to, path).is_some_and(|whole| whole.starts_with(&written)) {
+                self.git.output(&["--literal-pathspecs", "restore", "--staged", "--worktree", "--", path])?;
+            }
+        }
+        Ok(())
     }
 
     fn setting(&self, key: &str) -> Option<String> {

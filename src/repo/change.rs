@@ -125,7 +125,11 @@ fn in_worktree(top: &Path) -> impl Fn(&str) -> bool {
 
 fn git_diff(git: &Git, against: &[&str], mut is_text: impl FnMut(&str) -> bool) -> Result<Diff> {
     let run = |more: &[&str]| {
-        let bytes = git.bytes(&[&["--literal-pathspecs", "diff"], DIFF_OPTIONS, against, more].concat())?;
+        // Left to itself, git rewrites the index here, which a full disk refuses and a kill leaves locked.
+        let bytes = git.bytes(
+            &[&["-c", "diff.autoRefreshIndex=false", "--literal-pathspecs", "diff"], DIFF_OPTIONS, against, more]
+                .concat(),
+        )?;
         parse(&bytes, "the output of `git diff`", "finish any merge that is under way, and see what `git diff` prints")
     };
     let mut diff = run(&["--"])?;

@@ -75,6 +75,18 @@ fn what_a_killed_git_left_of_ours_does_not_stop_respond() {
 }
 
 #[test]
+fn a_checkout_that_cannot_follow_the_push_is_put_back_and_keeps_the_users_edits() {
+    let desk = Desk::new(&[("notes.txt", "old\n")]);
+    let (world, pull) = (&desk.world, desk.github.open("work"));
+    pull.thread("ana", PAY, 3, BUG);
+    world.write("notes.txt", "mine\n");
+    // As on a full disk, git writes the files and then fails to move the branch.
+    world.write(".git/refs/heads/work.lock", "");
+    desk.respond(&[]).ok().notes("left as it is");
+    assert_eq!((desk.commits().len(), &*world.git(&["status", "--porcelain"])), (2, " M notes.txt"));
+}
+
+#[test]
 fn a_refresh_goes_on_where_it_stopped_and_takes_what_is_new() {
     let pulls = (1..=250).map(|number| if number == 5 { shop().remove(4) } else { Pull::new(number) });
     let (world, github) = (World::new(), GitHub::new(pulls.collect()));

@@ -66,6 +66,21 @@ fn readers_print_the_same_and_writers_say_why_not() {
 }
 
 #[test]
+fn check_and_review_leave_the_index_alone() {
+    let world = World::new();
+    world.commit(&[("app.py", "sleep(1)\n"), ("logo.png", "\0\0"), ("empty", "")]);
+    world.note("Never sleep in a handler", &["--forbid", r"sleep\("]);
+    for name in ["app.py", "logo.png", "empty"] {
+        fs::File::open(world.path(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    let index = fs::read(world.path(".git/index")).unwrap();
+    let review = world.run(&["review", "--json"]).ok();
+    assert_eq!((world.findings(&[]), review.each("skipped", "path")), (vec![], vec![]));
+    assert_eq!(review.json()["reviewed"], serde_json::json!([]));
+    assert!(fs::read(world.path(".git/index")).unwrap() == index);
+}
+
+#[test]
 fn proposals_are_shown_with_no_store_at_all() {
     let world = World::new();
     world.note("Store times in UTC", &[]);
