@@ -191,6 +191,8 @@ impl Run<'_> {
             return Ok(());
         }
         let last = range.cursor.max(*last);
+        // First, since with the old cursor this only has some pull requests read again.
+        self.store.set(SAME_DAY, &range.merged_that_day)?;
         cursor::save(&self.files.root, last, range.read_to)?;
         range.moved_to = Some(last);
         if !range.passed_over.is_empty() {
@@ -206,6 +208,6 @@ impl Run<'_> {
                 before + 1
             ));
         }
-        self.store.set(SAME_DAY, &range.merged_that_day)
+        Ok(())
     }
 }
