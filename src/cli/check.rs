@@ -9,6 +9,7 @@ use crate::domain::error::Result;
 use crate::domain::finding::Level;
 use crate::domain::text::counted;
 use crate::flows::check::{Checked, Options, check};
+use crate::repo::change::Origin;
 
 const NO_CHECKS: &str = "No lesson has a check that runs, so nothing was checked. `precedent learn` finds some, and \
                          `precedent note RULE --because WHY --forbid REGEX` adds your own.";
@@ -32,10 +33,13 @@ pub struct CheckArgs {
 
 pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
     let origin = args.change.origin(context)?;
+    let is_uncommitted = matches!(origin, Origin::Worktree);
     let project = context.unconfigured_project()?;
     let checked = check(&project, &Options { origin, fix: args.fix, strict: args.strict })?;
     if checked.checks == 0 && checked.problems.is_empty() {
         project.progress.notice(NO_CHECKS);
+    } else if is_uncommitted && checked.files == 0 {
+        project.progress.notice("Nothing differs from HEAD. `--base main` checks the commits of a branch.");
     }
     let Checked { findings, skipped, fixed, silenced, checks, files, .. } = &checked;
     let text = findings::render(args.change.format, findings, skipped, &summary(&checked));

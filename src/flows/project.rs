@@ -8,6 +8,7 @@ use jiff::civil::Date;
 
 use crate::domain::error::{Error, Result};
 use crate::domain::ledger::Ledger;
+use crate::domain::limits;
 use crate::domain::people::People;
 use crate::domain::progress::Progress;
 use crate::domain::standing::date_of;
@@ -93,7 +94,9 @@ impl<'a> Project<'a> {
                 }
                 return Ok(is_new.then(|| (String::new(), shown)));
             }
-            let text = files::decode(&git.bytes(&["cat-file", "blob", &format!("{commit}:{name}")])?);
+            let bytes = git.bytes_within(&["cat-file", "blob", &format!("{commit}:{name}")], limits::DOCUMENT)?;
+            let too_large = || Error::failed(format!("{base}:{name} is over {}", limits::DOCUMENT), "mend it there");
+            let text = files::decode(&bytes.ok_or_else(too_large)?);
             let unreadable =
                 |line| Error::failed(format!("{base}:{name}:{line}: this is not UTF-8 text"), "mend it there");
             Ok(Some((text.map_err(unreadable)?, shown)))

@@ -3,7 +3,7 @@
 //! Every line holds one whole fact and starts with its lesson's id. However git mixes the lines of two versions, the
 //! worst that can come of it is a key that stands twice, and reading sorts that out.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Write};
 use std::path::Path;
 
@@ -155,6 +155,7 @@ fn claim_edited_draft(lesson: &mut Lesson) {
 fn comments(text: &str) -> BTreeMap<Option<LessonId>, Vec<String>> {
     let mut comments: BTreeMap<Option<LessonId>, Vec<String>> = BTreeMap::new();
     let lessons_start = text.find("\n[").unwrap_or(text.len());
+    let (mut seen, mut next): (HashSet<_>, Option<(usize, Option<LessonId>)>) = Default::default();
     for token in Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment) {
         let (start, end) = (token.span().start(), token.span().end());
         let comment = text[start..end].trim_end();
@@ -162,13 +163,15 @@ fn comments(text: &str) -> BTreeMap<Option<LessonId>, Vec<String>> {
             continue;
         }
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let owner = pattern!(r"(?m)^(?:\[lessons\.([\w-]+)|([\w-]+)\.)")
-            .captures_at(text, line_start)
-            .filter(|_| start > lessons_start);
-        let owner = owner.and_then(|id| LessonId::try_from(id.get(1).or(id.get(2))?.as_str().to_owned()).ok());
-        let kept = comments.entry(owner).or_default();
-        if !kept.iter().any(|known| known == comment) {
-            kept.push(comment.to_owned());
+        // A run of comments shares one search.
+        if next.as_ref().is_none_or(|(found_at, _)| *found_at < line_start) {
+            let found = pattern!(r"(?m)^(?:\[lessons\.([\w-]+)|([\w-]+)\.)").captures_at(text, line_start);
+            let id = found.as_ref().and_then(|id| id.get(1).or(id.get(2))?.as_str().to_owned().try_into().ok());
+            next = Some((found.map_or(text.len(), |found| found.get_match().start()), id));
+        }
+        let owner = next.as_ref().and_then(|(_, id)| id.clone()).filter(|_| start > lessons_start);
+        if seen.insert((owner.clone(), comment)) {
+            comments.entry(owner).or_default().push(comment.to_owned());
         }
     }
     comments

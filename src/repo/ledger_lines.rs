@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use memchr::{memchr_iter, memchr2};
+use memchr::{memchr_iter, memchr3};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -11,6 +11,7 @@ use crate::domain::lesson::{Lesson, LessonId};
 
 /// Fewer are read sooner than a second thread starts.
 const LESSONS_PER_THREAD: usize = 100;
+const DEL: u8 = 0x7f;
 
 /// The lines under `[lessons]`, which must hold no comment.
 pub fn lessons(text: &str) -> Option<BTreeMap<LessonId, Lesson>> {
@@ -80,11 +81,13 @@ fn to_json(value: &str, json: &mut String) -> Option<()> {
         at += 1;
         match byte {
             b'"' => loop {
-                at += memchr2(b'"', b'\\', bytes.get(at..)?)? + 1;
-                if bytes[at - 1] == b'"' {
-                    break;
+                at += memchr3(b'"', b'\\', DEL, bytes.get(at..)?)? + 1;
+                match bytes[at - 1..] {
+                    [b'"', ..] => break,
+                    // JSON has these, and TOML does not.
+                    [DEL, ..] | [_, b'/', ..] | [_, b'u', b'd' | b'D', ..] => return None,
+                    _ => at += 1,
                 }
-                at += 1;
             },
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth = depth.checked_sub(1)?,
@@ -138,9 +141,16 @@ b2.evidence.line-7 = { pr = 3, outcome = "open", basis = "none", role = "writer"
         }
     }
 
+    #[test]
+    fn what_only_json_allows_is_left_to_be_refused() {
+        for value in [r#""a\/b""#, r#""\ud83d\ude00""#, "\"\u{7f}\"", "null"] {
+            assert_eq!(lessons(&format!("a.rule = {value}\n")), None, "{value}");
+        }
+    }
+
     proptest! {
         #[test]
-        fn whatever_is_read_is_what_toml_reads(at in 0..WRITTEN.len(), cut in 0..12_usize, new in r#"[a-z0-9"'\\=.,:{}\[\] #\n-]{0,4}|null"#) {
+        fn whatever_is_read_is_what_toml_reads(at in 0..WRITTEN.len(), cut in 0..12_usize, new in r#"[a-z0-9"'\\=.,:{}\[\] #\n-]{0,4}|null|\\/|\\ud83d\\ude00|\x7f"#) {
             let [start, end] = [at, at + cut].map(|at| WRITTEN.floor_char_boundary(at));
             let text = [&WRITTEN[..start], &new, &WRITTEN[end..]].concat();
             if let Some(read) = lessons(&text) {

@@ -72,19 +72,19 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// As they stand in the worktree, committed, ignored or neither. `None` if there is no worktree to tell.
+    /// As they stand in the worktree, committed, ignored or neither. `None` if there is no telling, for
+    /// lack of a worktree or as a file is too large, so that no rule is taken to have gone.
     pub fn rules(&self, more_globs: &[String], progress: &dyn Progress) -> Result<Option<Vec<WrittenRule>>> {
         let Some(top) = self.workspace.worktree() else { return Ok(None) };
         let rule_files = RuleFiles::new(more_globs);
-        let mut rules = rules_under(top, &rule_files, progress)?;
+        let Some(mut rules) = rules_under(top, &rule_files, progress)? else { return Ok(None) };
         // Worktrees that share a ledger share the main one's rules too, since that is where `promote` writes them.
         if let Some(home) = self.workspace.home().filter(|home| *home != top && home.is_dir())
             && !self.workspace.is_tracked(LEDGER)?
         {
             let known: HashSet<String> = rules.iter().map(WrittenRule::digest).collect();
-            rules.extend(
-                rules_under(home, &rule_files, progress)?.into_iter().filter(|rule| !known.contains(&rule.digest())),
-            );
+            let Some(shared) = rules_under(home, &rule_files, progress)? else { return Ok(None) };
+            rules.extend(shared.into_iter().filter(|rule| !known.contains(&rule.digest())));
         }
         Ok(Some(rules))
     }
@@ -129,7 +129,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-fn rules_under(top: &Path, rule_files: &RuleFiles, progress: &dyn Progress) -> Result<Vec<WrittenRule>> {
+fn rules_under(top: &Path, rule_files: &RuleFiles, progress: &dyn Progress) -> Result<Option<Vec<WrittenRule>>> {
     let mut rules = Vec::new();
     for name in ignored::files_for(top, &rule_files.globs)?.iter().filter(|name| rule_files.has(name)) {
         // A link is read where it leads, or not at all: it could lead to any file on this machine.
@@ -139,9 +139,11 @@ fn rules_under(top: &Path, rule_files: &RuleFiles, progress: &dyn Progress) -> R
         }
         if files::is_over(&path, limits::RULE_FILE) {
             progress.notice(&limits::rule_file_unread(name));
-        } else if let Some(bytes) = files::read_bytes(&path)? {
+            return Ok(None);
+        }
+        if let Some(bytes) = files::read_bytes(&path)? {
             rules.extend(rules_in(name, &files::decode_lossy(&bytes)));
         }
     }
-    Ok(rules)
+    Ok(Some(rules))
 }

@@ -80,6 +80,24 @@ fn a_rule_file_is_named_as_unread_and_is_not_edited() {
 }
 
 #[test]
+fn a_rule_in_a_file_that_has_grown_too_large_stays_a_rule() {
+    let world = World::new();
+    world.commit(&[("CLAUDE.md", "# Rules\n")]);
+    world.learn(&shop()).ok();
+    world.run(&["promote", "--approve", &world.lesson("timeout").id]).ok();
+    world.write("CLAUDE.md", world.read("CLAUDE.md") + &"More.\n".repeat(200_000));
+    world.run(&["learn", "--offline"]).ok().notes("is over 1 MiB");
+    assert_eq!(world.lesson("timeout").standing, "superseded");
+}
+
+#[test]
+fn a_ledger_in_the_base_is_held_to_the_limit_too() {
+    let world = World::new();
+    world.commit(&[(LEDGER, &"#".repeat(129 << 20))]);
+    world.run_capped(&["check", "--base", "HEAD"]).fails(3, &format!("HEAD:{LEDGER} is over 128 MiB"), "there");
+}
+
+#[test]
 fn a_pattern_that_is_too_long_or_too_costly_is_refused() {
     let world = World::new();
     let note = |pattern: &str| world.run_capped(&["note", "No such lines", "--because", "so", "--forbid", pattern]);

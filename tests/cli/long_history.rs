@@ -41,7 +41,10 @@ fn a_change_gives_what_reading_everything_gives_without_reading_everything() {
     assert_eq!(near.lesson("timeout").prs, [2]);
 
     // The sixth change to 505 pull requests is the last that may go the short way.
-    near.learn(&[Pull::new(603), Pull::new(604)]).ok().never_says("Rebuilding");
+    let mut touched = changes[2].clone();
+    touched.updated += 60;
+    near.learn(&[touched, Pull::new(604)]).ok().never_says("Rebuilding");
+    assert!(near.read(LEDGER).contains(".contrary.line-602001"));
     near.learn(&[Pull::new(605)]).ok().notes("Rebuilding");
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::admission::admit;
 use super::evidence;
-use super::vicinity::Vicinity;
+use super::vicinity::{Vicinity, concerns};
 use crate::domain::ledger::Ledger;
 use crate::domain::lesson::{Evidence, Lesson, LessonId};
 use crate::domain::people::{People, Role};
@@ -60,7 +60,8 @@ impl<'a> Corpus<'a> {
         people: &People,
         vicinity: Option<&Vicinity>,
     ) -> Vec<f32> {
-        let affinity = Affinity::within(&self.points, vectors, vicinity.map(|vicinity| &vicinity.census));
+        let census = vicinity.map(|vicinity| &vicinity.census);
+        let affinity = Affinity::within(&self.points, vectors, census);
         let position: HashMap<ThreadKey, usize> =
             self.threads.iter().zip(0..).map(|(settled, at)| (settled.thread.key, at)).collect();
         let (owners, seeds) = self.seeds(ledger, &position);
@@ -69,19 +70,23 @@ impl<'a> Corpus<'a> {
             .flat_map(|group| self.unless_chance(group, &affinity))
             .collect();
         let worth_keeping = self.worth_keeping(&groups);
-        let reversals = Reversals::new(&self.points[..self.threads.len()], |at| {
+        let is_accepted = |at: usize| {
             let Settled { thread, verdict } = self.threads[at];
             verdict.outcome == Outcome::Accepted && people.trusts(thread.point.role) && !thread.decided_by_model()
-        });
+        };
+        let reversals = Reversals::new(&self.points[..self.threads.len()], census, is_accepted);
 
         for (group, keep) in groups.iter().zip(worth_keeping) {
             let members: Vec<usize> = self.thread_members(group).collect();
+            let against = || {
+                let against = reversals.against(&members);
+                let is_news = against.iter().any(|at| concerns(vicinity, self.threads[*at].thread.pr));
+                if is_news { against } else { Vec::new() }
+            };
             // The other groups of a vicinity lack their own surroundings, so nothing is concluded from them.
             if let Some(vicinity) = vicinity
-                && !members
-                    .iter()
-                    .chain(&reversals.against(&members))
-                    .any(|at| vicinity.stirs(self.threads[*at].thread.key))
+                && !members.iter().any(|at| vicinity.stirs(self.threads[*at].thread.key))
+                && against().is_empty()
             {
                 continue;
             }
@@ -104,10 +109,13 @@ impl<'a> Corpus<'a> {
                 && !lesson.is_worded_by_model()
             {
                 self.reword(lesson, &members, &affinity);
-                lesson.contrary.retain(|key, _| !position.contains_key(key));
-                lesson
-                    .contrary
-                    .extend(reversals.against(&members).into_iter().rev().take(3).map(|at| self.evidence(at)));
+                // A vicinity may lack some of what made a thread contrary, so there it holds while it is accepted and last.
+                let newest = lesson.evidence.values().map(|evidence| evidence.date).max();
+                lesson.contrary.retain(|key, contrary| match (vicinity, position.get(key)) {
+                    (None, seen) => seen.is_none(),
+                    (Some(_), seen) => Some(contrary.date) > newest && seen.is_none_or(|at| is_accepted(*at)),
+                });
+                lesson.contrary.extend(against().into_iter().rev().take(3).map(|at| self.evidence(at)));
             }
         }
         affinity.centre

@@ -84,7 +84,7 @@ impl<'a> Vicinity<'a> {
             .chain(shaken())
             .chain(admission::newest_one_offs(ledger))
             .collect();
-        let cited = touched.into_iter().flat_map(|lesson| lesson.evidence.iter().chain(&lesson.contrary));
+        let cited = touched.into_iter().flat_map(|lesson| &lesson.evidence);
         wanted.extend(cited.map(|(key, evidence)| (*key, evidence.pr)));
         let mut threads = store.threads_of(wanted.values().copied().collect::<HashSet<u64>>())?;
         threads.retain(|settled| wanted.contains_key(&settled.thread.key));

@@ -11,6 +11,8 @@ use super::point::Point;
 /// The hash of a term, under its channel in the top bits.
 pub type Term = u32;
 const HASH_BITS: u32 = 29;
+/// The channel of the commented code, as `Point::terms` numbers them.
+const CODE: usize = 3;
 
 /// FNV-1a, which is the same on every platform, as stored terms need.
 pub fn term(channel: usize, text: &str) -> Term {
@@ -55,6 +57,10 @@ impl Census {
 
     pub fn rarity(&self, term: Term) -> f32 {
         self.rarities.get(&term).copied().unwrap_or_else(|| rarity(1.0, self.points))
+    }
+
+    pub fn is_in_the_code_of_at_most(&self, name: &str, points: usize) -> bool {
+        self.rarity(term(CODE, name)) >= rarity(points as f32, self.points)
     }
 
     /// The places in `all` of the points that share the most with each of `asked`.
