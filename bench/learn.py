@@ -75,7 +75,12 @@ def sync(bench: Bench) -> None:
     show(
         f"Full sync of {SYNCED}", f"{full['requests']} requests, {full['graphql_points']} points, {first.seconds:.0f} s"
     )
-    show("Comments present", f"{len(expected & stored_comments(repository))} of {len(expected)}")
+    stored = stored_comments(repository)
+    masked = {key for key, _ in expected - stored} & {key for key, body in stored if "[secret]" in body}
+    show(
+        "Comments present word for word / with a secret masked",
+        f"{len(expected & stored)} / {len(masked)} of {len(expected)}",
+    )
     show(
         "The same with nothing new",
         f"{again['requests']} requests, {second.seconds:.2f} s, {second.seconds / first.seconds:.2%}",

@@ -44,12 +44,12 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --no-self-update --target "$TARGET"
-          cargo +stable build --release --locked --target "$TARGET"
+          cargo +stable build --profile dist --locked --target "$TARGET"
       - name: Run the demo
-        run: '"target/$TARGET/release/$PROGRAM" demo'
+        run: '"target/$TARGET/dist/$PROGRAM" demo'
       - name: Pack
         run: |
-          cp "target/$TARGET/release/$PROGRAM" .
+          cp "target/$TARGET/dist/$PROGRAM" .
           tar -czf "precedent-$TARGET.tar.gz" "$PROGRAM" LICENSE
       - uses: actions/upload-artifact@v6
         with:
