@@ -5,8 +5,6 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Sequence
-from pathlib import Path
 from statistics import median
 
 import harness
@@ -31,7 +29,7 @@ def ledger(bench: Bench) -> str:
     return f"{top}[lessons]\n\n" + "\n\n".join(map(lesson, range(LESSONS))) + "\n"
 
 
-def milliseconds(command: Sequence[str | Path]) -> float:
+def milliseconds(command: list[str]) -> float:
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     began = time.perf_counter()
     _, status = os.waitpid(os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0)
@@ -51,9 +49,9 @@ def main() -> None:
     # Until its index is a second older than the files, git reads them all, which would flatter the ratio.
     time.sleep(2)
     harness.git(repository, "status")
-    commands: list[list[str | Path]] = [
-        ["git", "-C", repository, "status"],
-        [bench.binary, "-C", repository, "lessons", ASKED],
+    commands = [
+        ["git", "-C", str(repository), "status"],
+        [str(bench.binary), "-C", str(repository), "lessons", ASKED],
     ]
     status, lessons = map(median, zip(*([milliseconds(each) for each in commands] for _ in range(RUNS)), strict=True))
     show(f"git status / precedent lessons {ASKED}, median of {RUNS}", f"{status:.2f} ms / {lessons:.2f} ms")

@@ -241,13 +241,18 @@ class Stage:
 
 
 def history(bench: Bench, into: Path) -> None:
-    """Real reviews, in which every author's reply is made to start with `**Valid.**`, for the policy of that name."""
+    """Real reviews, in which every author's reply is made to start with `**Valid.**`, for the policy of that name.
+
+    Every tenth pull request's points are made to hold everywhere, so that the policy has something to propose.
+    """
     pulls = (json.loads(file.read_bytes()) for file in (bench.backup("nvim-lspconfig") / "pulls").glob("*.json"))
     reviewed = sorted((pull for pull in pulls if pull["comment_data"] and pull["user"]), key=lambda p: p["number"])
     for at, pull in enumerate(reviewed[:PULLS]):
         for comment in pull["comment_data"]:
             if comment.get("in_reply_to_id") and (comment["user"] or {}).get("login") == pull["user"]["login"]:
                 comment["body"] = f"**Valid.** {comment['body']}"
+            elif at % 10 == 0 and not comment.get("in_reply_to_id"):
+                comment["body"] += "\n\nAlways do this, in every other config too."
         for folder in ("all", "older") if at < PULLS // 2 else ("all",):
             harness.write(into / folder / "pulls" / f"{pull['number']}.json", json.dumps(pull))
 
