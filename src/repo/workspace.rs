@@ -233,6 +233,8 @@ fn main_worktree(git: &Git, common_dir: &Path) -> Result<Option<PathBuf>> {
     let mut first = list.lines().take_while(|line| !line.is_empty());
     let path = first.next().and_then(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
     match path.filter(|_| first.all(|line| line != "bare")) {
+        // Releases that took the git directory for the checkout left files there, which must go on being read.
+        Some(path) if path == common_dir && SHAREABLE.iter().any(|name| path.join(name).exists()) => Ok(None),
         // For a submodule git lists the git directory, and only its config says where the checkout is.
         Some(path) if path == common_dir => {
             let config = common_dir.join("config");

@@ -132,6 +132,20 @@ fn a_worktree_of_a_submodule_shares_its_ledger() {
 }
 
 #[test]
+fn a_ledger_in_a_submodules_git_directory_stays_in_use_until_it_is_joined_with_the_main_one() {
+    let inner = submodule_of(&upstream().at("../outer"));
+    let (linked, folder) = (linked_to(&inner), inner.git(&["rev-parse", "--absolute-git-dir"]));
+    let old = format!("{folder}/{LEDGER}");
+    inner.note(NOTE, &[]);
+    inner.write(&old, "format = 1\n\n[lessons]\nold.rule = \"Close what you open\"\nold.note = {}\n");
+    assert_eq!(linked.lesson("Close what").id, "old");
+
+    inner.write(LEDGER, inner.read(LEDGER) + &inner.read(&old));
+    inner.remove(&format!("{folder}/.precedent"));
+    assert_eq!((linked.lessons().len(), linked.lessons()), (2, inner.lessons()));
+}
+
+#[test]
 fn a_folder_that_was_moved() {
     let world = upstream();
     let (note, linked) = (decide(&world), linked_to(&world));
