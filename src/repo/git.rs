@@ -106,17 +106,18 @@ impl Git {
 
     /// Those of the names that are commits in this clone.
     pub fn commits_among<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<HashSet<String>> {
-        // After the name, git echoes the rest of a line, and an abbreviated name comes back as it was given.
-        let asked: String = names.filter(|name| is_object_id(name)).flat_map(|name| [name, " ", name, "\n"]).collect();
-        if asked.is_empty() {
+        let names: Vec<&String> = names.filter(|name| is_object_id(name)).collect();
+        if names.is_empty() {
             return Ok(HashSet::new());
         }
-        let found = self.feed(&["cat-file", "--buffer", "--batch-check=%(objecttype) %(rest)"], asked.as_bytes())?;
-        Ok(String::from_utf8_lossy(&found)
-            .lines()
-            .filter_map(|row| row.strip_prefix("commit "))
-            .map(str::to_owned)
-            .collect())
+        let asked: String = names.iter().flat_map(|name| [name, "\n"]).collect();
+        let printed = self.feed(&["cat-file", "--buffer", "--batch-check=%(objecttype)"], asked.as_bytes())?;
+        let mut kinds = printed.split_inclusive(|byte| *byte == b'\n').filter_map(|row| row.strip_suffix(b"\n"));
+        // git can exit partway in a partial clone, and `Objects` goes on past that.
+        let mut objects = self.objects()?;
+        let is_commit =
+            |name: &&String| kinds.next().map_or_else(|| objects.has_commit(name), |kind| kind == b"commit");
+        Ok(names.into_iter().filter(is_commit).cloned().collect())
     }
 
     /// The files that git does not track, ignored or not. Of a folder that has no tracked file only the name is given,

@@ -182,3 +182,24 @@ fn a_repository_that_the_forge_has_renamed() {
     assert!(world.read(LEDGER).contains("repository = \"bolt/store\""));
     assert_all_works(world, world, &note);
 }
+
+#[test]
+fn a_merged_commit_that_arrives_is_seen_also_when_git_gives_up_on_the_batch() {
+    for gives_up in [false, true] {
+        let origin = upstream();
+        let world = origin.clone_as("clone");
+        let merged = origin.commit(&[("app.py", "run()\nlog.info(total)\n")]);
+        let pull = Pull::new(1).merged_as(&merged).on("app.py", "run()\nprint(total)");
+        world.learn(&[pull.says("ana", "```suggestion\nlog.info(total)\n```")]).ok();
+        assert_eq!(world.threads()[0].outcome, "open");
+        world.git(&["fetch", "--quiet"]);
+        if gives_up {
+            fs::rename(world.path("../bin/git"), world.path("../bin/git-itself")).unwrap();
+            let git = world.path("../bin/git-itself").canonicalize().unwrap();
+            let script = format!(r#"case "$*" in *batch-check*) exit 128;; esac; exec '{}' "$@""#, git.display());
+            world.stand_in("git", &script);
+        }
+        world.run(&["learn", "--offline"]).ok();
+        assert_eq!(world.threads()[0].outcome, "accepted");
+    }
+}
